@@ -4,8 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from harness import command, duration
-from scale import corpus
+from harness import command, corpus, duration
 
 SIZES = (1, 2000)
 JOBS = [
@@ -31,7 +30,7 @@ JOBS = [
 def inputs(size: int) -> dict[str, str]:
     from qnlpc import Compiler, write_stream
 
-    lines = corpus([], size + 1)
+    lines = corpus(size + 1)
     names = {"text": f"{size}.txt", "labelled": f"{size}-labelled.txt", "pairs": f"{size}.tsv", "ir": f"{size}.ir"}
     Path(names["text"]).write_text("\n".join(lines[:size]))
     Path(names["labelled"]).write_text("\n".join(f"{number % 2} {line}" for number, line in enumerate(lines)))

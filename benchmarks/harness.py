@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import random
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import count, islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -18,6 +20,24 @@ WORKLOADS = Path(__file__).parent / "workloads"
 
 def workload(name: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in (WORKLOADS / f"{name}.jsonl").read_text().splitlines()]
+
+
+def corpus(size: int, files: Iterable[str] = ()) -> list[str]:
+    """Too few sentences are used again in another order, too far apart for the compiler to remember their shapes."""
+    from qnlpc import read_corpus
+
+    pool = [example.text for file in files for example in read_corpus(file)]
+    if not pool:
+        records = workload("varied")
+        words = sorted({word for record in records for word in record["words"]})
+        rng = random.Random(0)
+        # The generated sentences of 10 to 25 words, each with one word changed, so that they parse in many ways.
+        pool = [list(record["words"]) for record in rng.choices(records, k=size)]
+        for sentence in pool:
+            sentence[rng.randrange(len(sentence))] = rng.choice(words)
+        pool = list(map(" ".join, pool))
+    rounds = (text for seed in count() for text in random.Random(seed).sample(pool, len(pool)))
+    return list(islice(rounds, size))
 
 
 def once(job: Callable[[], object]) -> float:

@@ -6,20 +6,17 @@ python benchmarks/scale.py [--sentences 100000] [--text FILE...] [-- OPTIONS OF 
 import argparse
 import hashlib
 import os
-import random
 import subprocess
 import sys
 from contextlib import suppress
-from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
 import psutil
-from harness import duration, workload
+from harness import corpus, duration
 
-from qnlpc.corpus import read_corpus
 from qnlpc.parallel import Workers
 
 
@@ -27,22 +24,6 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     digest: str
-
-
-def corpus(files: list[str], size: int) -> list[str]:
-    """Too few sentences are used again in another order, too far apart for the compiler to remember their shapes."""
-    pool = [example.text for file in files for example in read_corpus(file)]
-    if not pool:
-        records = workload("varied")
-        words = sorted({word for record in records for word in record["words"]})
-        rng = random.Random(0)
-        # The generated sentences of 10 to 25 words, each with one word changed, so that they parse in many ways.
-        pool = [list(record["words"]) for record in rng.choices(records, k=size)]
-        for sentence in pool:
-            sentence[rng.randrange(len(sentence))] = rng.choice(words)
-        pool = list(map(" ".join, pool))
-    rounds = (text for seed in count() for text in random.Random(seed).sample(pool, len(pool)))
-    return list(islice(rounds, size))
 
 
 def compile_(folder: Path, options: list[str], cache_megabytes: int) -> Run:
@@ -69,7 +50,7 @@ def main() -> None:
     parser.add_argument("--text", nargs="+", default=[], help="corpora to draw from; default: generated sentences")
     parser.add_argument("options", nargs="*", help="after --, options for qnlpc compile")
     asked = parser.parse_args()
-    lines = corpus(asked.text, asked.sentences)
+    lines = corpus(asked.sentences, asked.text)
     words = sum(len(line.split()) for line in lines) / len(lines)
     print(f"{len(lines):,} sentences ({len(set(lines)):,} distinct), {words:.1f} words each\n")
     print("| Run | Time | Sentences per second | Against one core | Peak memory |\n|---|---|---|---|---|", flush=True)
