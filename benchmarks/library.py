@@ -2,8 +2,8 @@
 
 python benchmarks/library.py [AREA...] [--only TEXT] [--text FILE...]
 
-Each module of `functions/` is an area. Its `cases(lines)` sets up, in a scratch folder, and yields a name and a job that
-goes through all of the lines once. Each size has its own text, so that no job finds its shapes already compiled.
+Each module of `functions/` is an area. Its `cases(lines)` sets up, in a scratch folder, and yields a name and a job
+that goes through all of the lines once. Each size has its own text, so that no job finds its shapes already compiled.
 """
 
 import argparse
