@@ -14,7 +14,7 @@ from harness import compare, heading, lambeq_diagram, once, steady
 from qnlpc import Compiler, Reporter, Sentence, Trainer
 from qnlpc.devices import DeviceSettings, Sampler
 from qnlpc.grammars.jsonl import to_line
-from qnlpc.prediction import predict
+from qnlpc.model.prediction import predict
 
 SHOTS = 8192
 RUNS: list[tuple[str, str, int, dict[str, object]]] = [

@@ -15,8 +15,9 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from qnlpc import Compiler, Layout, Model, QnlpcError, modelfile, train, write_stream
+from qnlpc import Compiler, Layout, Model, QnlpcError, train, write_stream
 from qnlpc.corpus import read_corpus
+from qnlpc.model import container
 
 MEMORY, SECONDS, MANY = 4 << 30, 20, 10_000
 LEXICON = 'owls, "field mice" : N # nouns\nhunt : (S\\NP)/NP | n.r s\n%unary N => NP\n%root S\n%without fx\n'
@@ -81,7 +82,7 @@ def use(kind, content, compiler, arrays):
     """What is read must also be usable."""
     name = f"input.{kind}"
     if kind == "model":
-        modelfile.write(name, "model", content, arrays, durable=False)
+        container.write(name, "model", content, arrays, durable=False)
         Model.load(name).predict("owls hunt", "numpy")
         return
     Path(name).write_text(content, "utf-8")
@@ -103,7 +104,7 @@ def out_of_time(number, frame):
 def main(rounds, seed):
     Path("l.lex").write_text(LEXICON)
     train([("owls hunt", 1), ("field mice hunt", 0)], lexicon="l.lex", layers=1, epochs=1, backend="numpy").save("m")
-    description, arrays = modelfile.read("m", "model")
+    description, arrays = container.read("m", "model")
     compiler, rng = Compiler(lexicon="l.lex"), random.Random(seed)
     sound = [("lex", LEXICON), ("auto", AUTO), ("csv", CSV), ("model", description)]
     for emit in ("pregroup", "ir", "ir-derivation", "ir-circuit", "ir-network"):

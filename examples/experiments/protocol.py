@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from qnlpc import Compiler, DeviceSettings, Model, Reporter, Sampler, Settings, Trainer, read_corpus, train
-from qnlpc.prediction import predict
+from qnlpc.model.prediction import predict
 
 SHOTS, ITERATIONS = 8192, 100
 Pairs = Sequence[tuple[str, str]]

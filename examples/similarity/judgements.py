@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from qnlpc import Compiler
+from qnlpc.model.vectors import load_vectors
 from qnlpc.similarity import Fitting, make_pairs, overlaps, spearman, train_pairs, train_words
 from qnlpc.similarity.cooccurrence import count_neighbours
-from qnlpc.vectors import load_vectors
 
 SETS = {
     "SimLex-999": ("simlex999/SimLex-999.txt", "word1", "word2", "SimLex999"),

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from qnlpc import modelfile
 from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.model import container
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
@@ -24,6 +24,6 @@ def check_model_output(model: str, others: list[str | None], inputs: list[str | 
     check_outputs([model, *others], inputs)
     if Path(model).exists() and Path(model).stat().st_size:
         try:
-            modelfile.read(model, "model")
+            container.read(model, "model")
         except InputError as error:
             raise InputError(f"will not replace this file: {error.message}", error.location) from None

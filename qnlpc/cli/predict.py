@@ -16,10 +16,10 @@ from qnlpc.corpus import Layout, read_corpus
 from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.storage import write_atomically
-from qnlpc.metrics import format_score, score
 from qnlpc.model import DIAGRAM, Model
+from qnlpc.model.metrics import format_score, score
+from qnlpc.model.prediction import Prediction, predict
 from qnlpc.parallel import predicted
-from qnlpc.prediction import Prediction, predict
 
 
 def command(

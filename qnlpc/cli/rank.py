@@ -17,9 +17,9 @@ from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.storage import write_atomically
 from qnlpc.model import Model
+from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
-from qnlpc.task import Task
 from qnlpc.zoo import ranking, runs
 from qnlpc.zoo.collection import Retriever
 from qnlpc.zoo.kind import tokenised

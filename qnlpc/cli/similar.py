@@ -27,9 +27,9 @@ from qnlpc.corpus import Layout, read_corpus
 from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.model import Model
+from qnlpc.model.task import Task
 from qnlpc.similarity import Fitting, Pair
 from qnlpc.similarity.circuits import Method
-from qnlpc.task import Task
 
 FittingOptions: TypeAlias = Annotated[Fitting | None, Parameter(name="*", group="Training")]
 Output: TypeAlias = Annotated[str, Parameter(name=["-o", "--output"])]

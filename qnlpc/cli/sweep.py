@@ -18,8 +18,8 @@ from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.corpus import Layout, read_corpus
 from qnlpc.ir.errors import UsageError, suggest
 from qnlpc.options import Options
-from qnlpc.sweep import VARIABLE, Trial, mean_and_spread, sweep
 from qnlpc.training import Settings
+from qnlpc.training.sweep import VARIABLE, Trial, mean_and_spread, sweep
 
 # A comma belongs to a value of these, as in `n=2,s=1`.
 _LISTS = ("qubits", "dimensions", "rewrite")

@@ -18,8 +18,8 @@ from qnlpc.cli.outputs import check_model_output
 from qnlpc.corpus import Layout
 from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.metrics import format_score
 from qnlpc.model import DIAGRAM
+from qnlpc.model.metrics import format_score
 from qnlpc.training import Settings, Trainer
 from qnlpc.training.curves import LearningCurve, log_line
 from qnlpc.training.search import Record

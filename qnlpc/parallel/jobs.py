@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from qnlpc.artefacts import Emitted
     from qnlpc.emitters import Format
     from qnlpc.evaluation import Result
-    from qnlpc.prediction import Prediction
+    from qnlpc.model.prediction import Prediction
 
 _NO_PARSE, _NO_DIAGRAM = Parse(()), Diagram((), (), (), ())
 
@@ -83,7 +83,7 @@ def _evaluate(
 def _predict(
     backend: str | None, threads: int | None, compiler: Compiler, sentences: Iterable[Sentence]
 ) -> Iterator[Prediction]:
-    from qnlpc.prediction import predict
+    from qnlpc.model.prediction import predict
 
     for prediction in predict(compiler, sentences, backend, threads=_threads(threads)):
         yield prediction._replace(sentence=_bare(prediction.sentence), result=None)

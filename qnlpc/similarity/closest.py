@@ -16,11 +16,11 @@ from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.ir.errors import InputError
+from qnlpc.model.task import Task
 from qnlpc.similarity.circuits import Method, sample_overlaps
 from qnlpc.similarity.fitting import Descent, Fitting, fit_squares
 from qnlpc.similarity.overlaps import Overlaps, overlaps
 from qnlpc.similarity.pairs import Pair, state_of
-from qnlpc.task import Task
 
 if TYPE_CHECKING:
     from qnlpc.devices.sampler import Sampler

@@ -15,12 +15,12 @@ from qnlpc.backends.runtime import ADAM_EPSILON, BETA1, BETA2
 from qnlpc.compiler import Compiler
 from qnlpc.ir.errors import InputError
 from qnlpc.model import Model
+from qnlpc.model.task import Task
+from qnlpc.model.vocabulary import Vocabulary, stand_in
 from qnlpc.similarity.overlaps import Overlaps
 from qnlpc.similarity.pairs import Pair
-from qnlpc.task import Task
 from qnlpc.training.initial import Start
 from qnlpc.training.settings import Settings
-from qnlpc.vocabulary import Vocabulary, stand_in
 
 _LEAST_STEPS = 400
 

@@ -14,10 +14,10 @@ from qnlpc.compiler import Compiler
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location
 from qnlpc.model import Model
+from qnlpc.model.vocabulary import STAND_IN, Vocabulary
 from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.training.neutral import neutral_angles, neutral_weights
 from qnlpc.training.settings import Settings
-from qnlpc.vocabulary import STAND_IN, Vocabulary
 
 DEFAULT_SPREAD = 0.1
 _SPREAD_OF_VECTORS = 0.3
@@ -72,7 +72,7 @@ class Start:
 
 def principal_vectors(source: str, words: Iterable[str]) -> dict[str, Floats]:
     """The words' vectors on their principal axes, so that the first few entries keep the most."""
-    from qnlpc.vectors import load_vectors
+    from qnlpc.model.vectors import load_vectors
 
     found = load_vectors(source, sorted(words))
     if not found:

@@ -18,10 +18,10 @@ from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, QnlpcError
 from qnlpc.ir.network import Network
+from qnlpc.model.prediction import class_weights
+from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
 from qnlpc.passes.ansatz import CircuitAnsatz
-from qnlpc.prediction import class_weights
 from qnlpc.training.losses import Loss
-from qnlpc.vocabulary import TrainedAngles, Vocabulary, stand_in
 
 if TYPE_CHECKING:
     from qnlpc.devices import Sampler

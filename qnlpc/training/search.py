@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc import modelfile
 from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import InputError, Location
+from qnlpc.model import container
 from qnlpc.training.optimisers import Epoch, Optimiser, State
 from qnlpc.training.problem import Objective
 
@@ -114,13 +114,13 @@ class Checkpoint:
         self._history = np.vstack([self._history, *search.history[len(self._history) :]])
         arrays = {"history": self._history, "best": search.best_angles, **search.state}
         durable = monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS
-        modelfile.write(self.path, "checkpoint", self.fingerprint, arrays, durable=durable)
+        container.write(self.path, "checkpoint", self.fingerprint, arrays, durable=durable)
         self._synced = monotonic() if durable else self._synced
 
     def restore(self, search: Search) -> None:
         advice = "; pass --no-resume to start afresh"
         try:
-            fingerprint, arrays = modelfile.read(self.path, "checkpoint")
+            fingerprint, arrays = container.read(self.path, "checkpoint")
         except InputError as error:
             raise InputError(error.message + advice, error.location) from None
         if fingerprint != self.fingerprint:

@@ -18,12 +18,12 @@ from qnlpc.corpus import Layout
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import InputError, UsageError
-from qnlpc.metrics import score
 from qnlpc.model import Model
+from qnlpc.model.metrics import score
+from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.passes.ansatz import CircuitAnsatz, parse_counts
 from qnlpc.passes.manager import configure_one
-from qnlpc.task import Task
 from qnlpc.textfiles import FilePath
 from qnlpc.training.initial import Start
 from qnlpc.training.losses import LossFunction, find_loss

@@ -14,16 +14,16 @@ from qnlpc.backends.kernels import Floats
 from qnlpc.corpus import Example
 from qnlpc.grammars.tokeniser import tokenise
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.modelfile import Arrays
+from qnlpc.model.container import Arrays
+from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
-from qnlpc.task import Task
 
 if TYPE_CHECKING:
     from qnlpc.grammars.readers import Reader
     from qnlpc.ir.circuit import Circuit
     from qnlpc.model import Model
-    from qnlpc.prediction import Prediction
+    from qnlpc.model.prediction import Prediction
     from qnlpc.training.settings import Settings
 
 Words: TypeAlias = tuple[str, ...]

@@ -13,8 +13,8 @@ from qnlpc.frontend import Sentence
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.ir.errors import UsageError
 from qnlpc.model import Model
+from qnlpc.model.prediction import Prediction
 from qnlpc.options import Options
-from qnlpc.prediction import Prediction
 from qnlpc.reporting import Reporter
 from qnlpc.zoo.kind import CircuitClassifier, Classifier, Words, tokenised
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.metrics import format_score, score
 from qnlpc.model import KINDS, Model
+from qnlpc.model.metrics import format_score, score
+from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.passes.manager import configure_one
 from qnlpc.reporting import Reporter
-from qnlpc.task import Task
 from qnlpc.textfiles import FilePath
 from qnlpc.training.settings import Settings
 from qnlpc.zoo import runs

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.ir.errors import InputError, Location
-from qnlpc.modelfile import Arrays
-from qnlpc.vectors import load_vectors
+from qnlpc.model.container import Arrays
+from qnlpc.model.vectors import load_vectors
 from qnlpc.zoo.kind import Fitted, Lesson, Words
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from safetensors.numpy import save_file
 from sklearn import metrics
 
 import qnlpc as api
-from qnlpc.metrics import score
-from qnlpc.task import Task
+from qnlpc.model.metrics import score
+from qnlpc.model.task import Task
 
 CORPORA = Path(__file__).parents[2] / "examples/corpora"
 TRAIN, DEV, TEST = (CORPORA / f"topics-{part}.txt" for part in ("train", "dev", "test"))

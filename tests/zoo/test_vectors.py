@@ -6,7 +6,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from qnlpc.ir.errors import InputError
-from qnlpc.vectors import load_vectors
+from qnlpc.model.vectors import load_vectors
 
 TABLE = {"the": [0.5, -1.0, 2.0], "Java": [1.0, 0.0, 3.25], "café": [-2.0, 8.0, 0.125]}
 TEXT = "".join(f"{word} {' '.join(map(str, vector))}\n" for word, vector in TABLE.items()).encode()
@@ -52,7 +52,7 @@ def test_a_bad_file_is_refused_with_its_place(tmp_path, content, cause):
 
 def test_a_mistyped_path_is_not_taken_for_a_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("qnlpc.vectors._download", pytest.fail)
+    monkeypatch.setattr("qnlpc.model.vectors._download", pytest.fail)
     (tmp_path / "data").mkdir()
     for name in ("glove", "missing/glove.txt", "data/glove"):
         with pytest.raises(InputError, match="No such file"):

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qnlpc import modelfile
 from qnlpc.angles import parse_box
 from qnlpc.ir.categories import category
 from qnlpc.ir.errors import InputError, Location, MissingExtraError, QnlpcError, UsageError
 from qnlpc.ir.registry import Registry
 from qnlpc.ir.types import Simple
+from qnlpc.model import container
+from qnlpc.model.task import Task
+from qnlpc.model.vocabulary import TrainedAngles, Vocabulary
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
-from qnlpc.task import Task
 from qnlpc.textfiles import FilePath, read_text
-from qnlpc.vocabulary import TrainedAngles, Vocabulary
 
 if TYPE_CHECKING:
     from qnlpc.grammars.readers import Reader
-    from qnlpc.prediction import Prediction
+    from qnlpc.model.prediction import Prediction
 
 DIAGRAM = "diagram"
 KINDS = Registry(
@@ -54,7 +54,7 @@ class Model:
 
     options: Options
     task: Task
-    arrays: modelfile.Arrays
+    arrays: container.Arrays
     details: dict[str, Any] = field(default_factory=dict)
     lexicon_text: str | None = None
     kind: str = DIAGRAM
@@ -95,7 +95,7 @@ class Model:
 
     def predict(self, texts: Iterable[str] | str, backend: str | None = None) -> list[Prediction]:
         from qnlpc.compiler import Compiler
-        from qnlpc.prediction import predict
+        from qnlpc.model.prediction import predict
 
         if self.kind != DIAGRAM:
             return list(self.method.predict(self, [texts] if isinstance(texts, str) else texts, backend))
@@ -114,11 +114,11 @@ class Model:
             "lexicon": self.lexicon_text,
             "details": self.details,
         }
-        modelfile.write(path, "model", description, self.arrays)
+        container.write(path, "model", description, self.arrays)
 
     @classmethod
     def load(cls, path: FilePath) -> Model:
-        stored, arrays = modelfile.read(path, "model")
+        stored, arrays = container.read(path, "model")
         try:
             task = Task(tuple(stored["task"]["labels"]), float(stored["task"]["low"]), float(stored["task"]["high"]))
             model = cls(

@@ -12,7 +12,7 @@ from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, UsageError
-from qnlpc.vocabulary import TrainedAngles
+from qnlpc.model.vocabulary import TrainedAngles
 
 if TYPE_CHECKING:
     from qnlpc.devices import Sampler

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qnlpc.backends.kernels import Floats
-from qnlpc.task import Task
+from qnlpc.model.task import Task
 
 
 def score(task: Task, wanted: Floats, found: Floats) -> dict[str, Any]:
