@@ -14,6 +14,9 @@ from qnlpc.ir.gates import GATES
 
 POSTSELECT, DISCARD, RESET = "postselect", "discard", "reset"
 MAX_QUBITS = MAX_SLOTS = 10_000_000
+LOG_ROOT_TWO = math.log(2) / 2
+# A named tuple's constructor is a Python function. The hot loops make millions, so they go round it.
+_new = tuple.__new__
 
 
 class Angle(NamedTuple):
@@ -33,14 +36,14 @@ class Angle(NamedTuple):
         return total
 
     def scaled(self, factor: float) -> Angle:
-        return Angle(self.constant * factor + 0.0, tuple([(slot, c * factor) for slot, c in self.terms]))
+        return _new(Angle, (self.constant * factor + 0.0, tuple([(slot, c * factor) for slot, c in self.terms])))
 
     def shifted(self, slots: int) -> Angle:
         return Angle(self.constant, tuple([(slot + slots, c) for slot, c in self.terms]))
 
     def plus(self, other: Angle) -> Angle:
         if not (self.terms and other.terms):
-            return Angle(self.constant + other.constant, self.terms or other.terms)
+            return _new(Angle, (self.constant + other.constant, self.terms or other.terms))
         terms = dict(self.terms)
         for slot, coefficient in other.terms:
             terms[slot] = terms.get(slot, 0.0) + coefficient
@@ -65,8 +68,7 @@ class Op(NamedTuple):
     angle: Angle | None = None
 
 
-# A named tuple's constructor is a Python function. The hot loops make millions, so they go round it.
-new_op: Callable[[tuple[str, tuple[int, ...], Angle | None]], Op] = partial(tuple.__new__, Op)
+new_op: Callable[[tuple[str, tuple[int, ...], Angle | None]], Op] = partial(_new, Op)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +94,7 @@ class Circuit:
 
     def bind(self, angles: Sequence[float]) -> Circuit:
         """Give every slot its number."""
-        ops = [op if op.angle is None else Op(op.name, op.qubits, Angle(op.angle.value(angles))) for op in self.ops]
-        return replace(self, ops=tuple(ops), boxes=(), slots=())
+        return replace(self, ops=bound(self.ops, angles), boxes=(), slots=())
 
     def verify(self) -> None:
         verify_slots(self.boxes, self.slots, self.log_scale)
@@ -141,6 +142,15 @@ def verify_slots(boxes: Sequence[Box], slots: Sequence[int], log_scale: float) -
         raise VerificationError("the scale is not finite")
 
 
+def bound(ops: Iterable[Op], angles: Sequence[float]) -> tuple[Op, ...]:
+    return tuple(
+        [
+            op if op.angle is None else _new(Op, (op.name, op.qubits, _new(Angle, (op.angle.value(angles), ()))))
+            for op in ops
+        ]
+    )
+
+
 def without_reuse(circuit: Circuit) -> Circuit:
     """Give a new qubit to whatever follows each reset."""
     if RESET not in [op.name for op in circuit.ops]:
@@ -152,7 +162,7 @@ def without_reuse(circuit: Circuit) -> Circuit:
             place[qubits[0]] = width
             width += 1
         else:
-            ops.append(Op(name, tuple([place[qubit] for qubit in qubits]), angle))
+            ops.append(new_op((name, tuple(map(place.__getitem__, qubits)), angle)))
     return replace(circuit, width=width, ops=tuple(ops), outputs=tuple([place[qubit] for qubit in circuit.outputs]))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from qnlpc.ir.circuit import Angle, Circuit, Op
+from qnlpc.ir.circuit import Circuit, Op, bound
 from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.passes.cost import Cost
@@ -22,8 +22,8 @@ def can_multiply(ansatz: CircuitAnsatz, diagram: Diagram) -> bool:
 def multiply_words(ansatz: CircuitAnsatz, diagram: Diagram, angles: Callable[[Box, int], Sequence[float]]) -> Circuit:
     """The ansatz's circuit with its angles filled in. No word is ever multiplied with another."""
     words = [ansatz.word_of(box) for box in diagram.boxes]
-    bound = [_bound(word, tuple(angles(box, word.slots))) for word, box in zip(words, diagram.boxes)]
-    return replace(diagram_to_circuit(diagram, ansatz.width, bound), boxes=(), slots=())
+    filled = [_bound(word, tuple(angles(box, word.slots))) for word, box in zip(words, diagram.boxes)]
+    return replace(diagram_to_circuit(diagram, ansatz.width, filled), boxes=(), slots=())
 
 
 @lru_cache(maxsize=256)
@@ -36,7 +36,7 @@ def _is_wasteful(word: WordCircuit) -> bool:
 
 @lru_cache(maxsize=4096)
 def _bound(word: WordCircuit, angles: tuple[float, ...]) -> WordCircuit:
-    gates = [Op(name, qubits, angle and Angle(angle.value(angles))) for name, qubits, angle in word.gates]
+    gates: Sequence[Op] = bound(word.gates, angles)
     if _is_wasteful(word):
         gates = preparation(applied(gates, zero_state(word.width))) or gates
     return replace(word, gates=tuple(gates), slots=0)

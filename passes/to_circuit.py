@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from qnlpc.ir.circuit import DISCARD, POSTSELECT, Angle, Circuit, Op, inverted, new_op, transposed
+from qnlpc.ir.circuit import DISCARD, LOG_ROOT_TWO, POSTSELECT, Angle, Circuit, Op, inverted, new_op, transposed
 from qnlpc.ir.diagram import Diagram, Kind
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.types import Simple
-
-_LOG_ROOT_TWO = math.log(2) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +83,7 @@ def diagram_to_circuit(diagram: Diagram, width: Callable[[Simple], int], words: 
             start += widths[wire]
     measured = tuple([qubit for wire in diagram.outputs for qubit in held[wire]])
     slots = tuple([word.slots for word in words])
-    log_scale = out.root_twos * _LOG_ROOT_TWO
+    log_scale = out.root_twos * LOG_ROOT_TWO
     return Circuit(out.width, tuple(out.ops), measured, diagram.boxes, slots, log_scale, circuit_inputs)
 
 

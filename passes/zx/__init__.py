@@ -11,7 +11,7 @@ from qnlpc.passes.cost import cheapest
 from qnlpc.passes.zx.balancing import balanced_plan, estimated_log_cost, unfused
 from qnlpc.passes.zx.extraction import extract
 from qnlpc.passes.zx.graph import Graph
-from qnlpc.passes.zx.planning import flow_plan, tree_plan
+from qnlpc.passes.zx.planning import promising_plans
 from qnlpc.passes.zx.reading import read_circuit
 from qnlpc.passes.zx.rules import simplify
 
@@ -57,16 +57,8 @@ class BalanceLoops(Pass):
         return min(plain, replace(balanced, boxes=circuit.boxes, slots=circuit.slots), key=estimated_log_cost)
 
 
-def extractions(graph: Graph, source: Circuit | None = None, *, rescale: bool = False) -> Iterator[Circuit]:
-    """Circuits for a graph, the most promising first. They take the boxes of `source`."""
-    width = source.width if source and rescale else 0
-    plans = [tree_plan(graph, rescale, width)]
-    is_tree = sum(map(len, graph.edges.values())) < 2 * len(graph.edges) and len(plans[0].roots) == 1
-    if not is_tree:
-        flow = flow_plan(graph, rescale)
-        plans += [tree_plan(graph, rescale)] if width else []
-        plans.insert(0 if flow.gain > plans[0].gain + 1e-9 else len(plans), flow)
-    for plan in plans:
-        yield replace(extract(plan), boxes=source.boxes, slots=source.slots) if source else extract(plan)
-        if is_tree and len(plans) == 1:
-            plans.append(flow_plan(graph, rescale))
+def extractions(graph: Graph, source: Circuit, *, rescale: bool = False) -> Iterator[Circuit]:
+    """Circuits for the graph of `source` that keep as many shots as it does, the most promising first."""
+    for plan in promising_plans(graph, rescale, source.width if rescale else 0):
+        if plan.log_scale < source.log_scale + 1e-9:
+            yield replace(extract(plan), boxes=source.boxes, slots=source.slots)

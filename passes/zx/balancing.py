@@ -10,9 +10,9 @@ import math
 from collections.abc import Iterable
 from itertools import chain
 
-from qnlpc.ir.circuit import POSTSELECT, Circuit, without_reuse
+from qnlpc.ir.circuit import LOG_ROOT_TWO, POSTSELECT, Circuit, without_reuse
 from qnlpc.ir.gates import GATES
-from qnlpc.passes.zx.graph import LOG_ROOT_TWO, Graph
+from qnlpc.passes.zx.graph import Graph
 from qnlpc.passes.zx.planning import Plan
 
 # The logarithm of the attempts that a typical post-selection takes.

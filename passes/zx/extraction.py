@@ -6,14 +6,13 @@ import math
 from collections import Counter
 
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, Angle, Circuit, Op, new_op
-from qnlpc.passes.zx.graph import LOG_ROOT_TWO
 from qnlpc.passes.zx.planning import END, JOIN, START, Plan, largest_singular_value
 
 
 def extract(plan: Plan) -> Circuit:
     """The circuit has no boxes: its angles use the slots of whatever the graph came from."""
     graph, out = plan.graph, _Writer()
-    phases, log_scale = dict(graph.phases), graph.log_scale
+    phases = dict(graph.phases)
     qubit_of = {spider: out.fresh(turned=False) for spider in graph.inputs}
     inputs = tuple(qubit_of.values())
     ending = {spider for move, spider, _ in plan.steps if move == END}
@@ -45,9 +44,7 @@ def extract(plan: Plan) -> Circuit:
                 out.rzz(qubit_of[spider], qubit_of[other], edge)
             untouched.discard(spider)
             untouched.discard(other)
-            continue
-        log_scale += LOG_ROOT_TWO
-        if move == START:
+        elif move == START:
             qubit_of[spider] = out.fresh()
             untouched.add(spider)
         elif move == END:
@@ -58,7 +55,7 @@ def extract(plan: Plan) -> Circuit:
             if edge is None:
                 out.turned[qubit] ^= True
             else:
-                log_scale += LOG_ROOT_TWO + out.filter(qubit, edge.constant)
+                out.filter(qubit, edge.constant)
     for spider in graph.discarded:
         # Nothing sees a last gate on a qubit that is traced out.
         out.ops.append(Op(DISCARD, (qubit_of[spider],)))
@@ -66,7 +63,7 @@ def extract(plan: Plan) -> Circuit:
     phase = graph.phase.plus(Angle(out.phase))
     if phase.terms or phase.constant:
         out.ops.append(Op("gphase", (), phase))
-    return Circuit(len(out.turned), tuple(out.ops), outputs, log_scale=log_scale, inputs=inputs)
+    return Circuit(len(out.turned), tuple(out.ops), outputs, log_scale=plan.log_scale, inputs=inputs)
 
 
 class _Writer:
@@ -92,9 +89,9 @@ class _Writer:
 
     def cz(self, a: int, b: int) -> None:
         if self.turned[b]:
-            self.ops.append(Op("cx", (self.straight(a), b)))
+            self.ops.append(new_op(("cx", (self.straight(a), b), None)))
         else:
-            self.ops.append(Op("cx", (b, a)) if self.turned[a] else Op("cz", (a, b)))
+            self.ops.append(new_op(("cx", (b, a), None) if self.turned[a] else ("cz", (a, b), None)))
 
     def cx(self, control: int, target: int) -> None:
         self.turned[target] ^= True
@@ -102,16 +99,16 @@ class _Writer:
         self.turned[target] ^= True
 
     def rzz(self, a: int, b: int, angle: Angle) -> None:
-        self.ops.append(Op("rzz", (self.straight(a), self.straight(b)), angle))
+        self.ops.append(new_op(("rzz", (self.straight(a), self.straight(b)), angle)))
 
     def postselect_plus(self, qubit: int) -> None:
         self.turned[qubit] ^= True
-        self.ops.append(Op(POSTSELECT, (self.straight(qubit),)))
+        self.ops.append(new_op((POSTSELECT, (self.straight(qubit),), None)))
 
-    def filter(self, qubit: int, angle: float) -> float:
+    def filter(self, qubit: int, angle: float) -> None:
         """Apply an edge's matrix, 2·H·diag(cos θ/2, -i sin θ/2)·H, divided by its largest singular value.
 
-        Returns the logarithm of half that value. The ancilla gives ⟨+|Rz(β)·X^k·Rz(α)|+⟩ = cos((β ± α)/2).
+        The ancilla gives ⟨+|Rz(β)·X^k·Rz(α)|+⟩ = cos((β ± α)/2).
         """
         largest = largest_singular_value(angle)
         even, odd = math.acos(math.cos(angle / 2) / largest), math.acos(math.sin(angle / 2) / largest)
@@ -124,4 +121,3 @@ class _Writer:
         self.rz(qubit, Angle(-math.pi / 2))
         self.phase -= math.pi / 4
         self.turned[qubit] ^= True
-        return math.log(largest)

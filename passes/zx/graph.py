@@ -10,7 +10,6 @@ from qnlpc.ir.circuit import Angle
 Edge: TypeAlias = Angle | None
 """A Hadamard edge, (-1)^xy, is None. An angle is a phase gadget with two legs: the diagonal of Rzz."""
 
-LOG_ROOT_TWO = math.log(2) / 2
 _QUARTER_TURN = Angle(math.pi / 2)
 
 

@@ -10,8 +10,10 @@ Plans grow backwards in time from the outputs, so they cannot get stuck: at wors
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
-from qnlpc.passes.zx.graph import LOG_ROOT_TWO, Edge, Graph
+from qnlpc.ir.circuit import LOG_ROOT_TWO
+from qnlpc.passes.zx.graph import Edge, Graph
 
 # A step of a plan is (move, spider, other).
 START = 0  # a qubit in |+⟩ takes up the spider
@@ -38,6 +40,12 @@ class Plan:
         """For each spider that has been reached, its edges to those that have not."""
         for root in self.roots:
             self._reach(root)
+
+    @property
+    def log_scale(self) -> float:
+        """Of the circuit. Starting a qubit and post-selecting one each cost √2, and crossings save some of that."""
+        root_twos = 2 * len(self.graph.edges) - len(self.inputs) - len(self.roots)
+        return self.graph.log_scale + root_twos * LOG_ROOT_TWO - self.gain
 
     def saving(self, spider: int, other: int) -> float:
         """What crossing an edge would gain, or a negative number if it cannot be crossed."""
@@ -72,6 +80,27 @@ class Plan:
             if other != crossed:
                 self.steps.append((JOIN, spider, other))
         reached[spider] = ahead
+
+
+def promising_plans(graph: Graph, rescale: bool = False, width: int = 0) -> Iterator[Plan]:
+    """The plans worth trying, the best guess first. Each is made only when it is asked for."""
+    cycles = sum(map(len, graph.edges.values())) // 2 - len(graph.edges) + 1
+    # The allowance covers the cycles that rewrites leave. Deep ansätze have several to a word, and defeat a tree plan.
+    if cycles > 4 + len(graph.edges) // 32:
+        yield flow_plan(graph, rescale)
+        return
+    tree = tree_plan(graph, rescale, width)
+    if cycles < 1 and len(tree.roots) == 1:
+        yield tree
+        yield flow_plan(graph, rescale)
+        return
+    flow = flow_plan(graph, rescale)
+    flow_first = flow.gain > tree.gain + 1e-9
+    yield from (flow, tree) if flow_first else (tree,)
+    if width:
+        yield tree_plan(graph, rescale)
+    if not flow_first:
+        yield flow
 
 
 def tree_plan(graph: Graph, rescale: bool = False, width: int = 0) -> Plan:

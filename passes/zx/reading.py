@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from functools import lru_cache
 
-from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op, decomposed
-from qnlpc.passes.zx.graph import LOG_ROOT_TWO, Graph
+from qnlpc.ir.circuit import DISCARD, LOG_ROOT_TWO, POSTSELECT, RESET, Angle, Circuit, Op, decomposed
+from qnlpc.passes.zx.graph import Graph
 
 _PHASES = {"z": math.pi, "s": math.pi / 2, "sdg": -math.pi / 2, "t": math.pi / 4, "tdg": -math.pi / 4}
+_QUARTER_BACK, _QUARTER_ON = Angle(-math.pi / 2), Angle(math.pi / 2)
 _TOFFOLI = "h2 cx12 tdg2 cx02 t2 cx12 tdg2 cx02 t1 t2 h2 cx01 t0 tdg1 cx01"
 # Each word is a gate and its qubits. A rotation takes the whole's angle.
 _SPELLINGS = {
@@ -16,14 +17,13 @@ _SPELLINGS = {
     for gate, spelling in {
         "x": "h0 z0 h0",
         "y": "sdg0 x0 s0",
-        "ry": "sdg0 rx0 s0",
         "rxx": "h0 h1 rzz01 h0 h1",
         "ccx": _TOFFOLI,
     }.items()
 }
 
 
-@lru_cache(maxsize=1 << 10)
+@lru_cache(maxsize=1 << 13)
 def _halves(angle: Angle) -> tuple[Angle, Angle]:
     return angle.scaled(0.5), angle.scaled(-0.5)
 
@@ -71,16 +71,22 @@ def read_circuit(circuit: Circuit) -> Graph:
             turned[qubits[0]] ^= True
             close(qubits[0])
             root_twos += 1
-        elif angle is not None and name in ("crz", "rzz"):
+        elif angle is not None and name in ("crz", "crx", "rzz"):
+            turned[qubits[1]] ^= name == "crx"
             first, second = spider_of(qubits[0]), spider_of(qubits[1])
-            if name == "crz":
+            if name != "rzz":
                 half, angle = _halves(angle)
                 graph.rotate(second, half)
             graph.connect(first, second, angle)
+            turned[qubits[1]] = name == "crx"
         elif angle is not None and name in ("rz", "rx"):
             turned[qubits[0]] ^= name == "rx"
             graph.rotate(spider_of(qubits[0]), angle)
             turned[qubits[0]] = name == "rx"
+        elif angle is not None and name == "ry":
+            for step in (_QUARTER_BACK, angle, _QUARTER_ON):
+                graph.rotate(spider_of(qubits[0]), step)
+                turned[qubits[0]] = step is not _QUARTER_ON
         elif name in ("cx", "cz"):
             turned[qubits[1]] ^= name == "cx"
             graph.connect(spider_of(qubits[0]), spider_of(qubits[1]))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from qnlpc.passes.zx.graph import LOG_ROOT_TWO, Graph
+from qnlpc.ir.circuit import LOG_ROOT_TWO
+from qnlpc.passes.zx.graph import Graph
 
 
 def simplify(graph: Graph) -> Graph:

@@ -11,13 +11,13 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from qnlpc.ir.circuit import DISCARD, Angle, Circuit, Op
+from qnlpc.ir.circuit import DISCARD, LOG_ROOT_TWO, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, require
 from qnlpc.passes import zx
 from qnlpc.passes.base import Pass
 from qnlpc.passes.cost import Cost, cheapest
-from qnlpc.passes.zx.graph import LOG_ROOT_TWO, Graph
+from qnlpc.passes.zx.graph import Graph
 
 
 def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> Any:
@@ -77,9 +77,8 @@ def from_pyzx(graph: Any, like: Circuit | None = None) -> Circuit:
             raise InputError(f"the graph's variable {name!r} is no slot of the circuit")
         return slots.setdefault(name, len(slots))
 
-    circuit = min(
-        zx.extractions(zx.simplify(_read(graph, slot_of))), key=lambda c: (round(c.log_scale, 9), Cost.of(c).cx)
-    )
+    plans = zx.promising_plans(zx.simplify(_read(graph, slot_of)))
+    circuit = min(map(zx.extract, plans), key=lambda c: (round(c.log_scale, 9), Cost.of(c).cx))
     if like:
         return replace(circuit, boxes=like.boxes, slots=like.slots)
     return replace(circuit, boxes=tuple(Box(name, (), ()) for name in slots), slots=(1,) * len(slots))

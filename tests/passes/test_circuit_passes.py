@@ -12,7 +12,8 @@ from qnlpc.ir.gates import GATES
 from qnlpc.passes import PassManager
 from qnlpc.passes.circuit_ansatze import IQP, LorenzIQP, Sim4, Sim9Cx, Sim14
 from qnlpc.passes.cost import Cost
-from qnlpc.passes.zx import balanced_plan, extract, flow_plan, read_circuit, simplify, tree_plan
+from qnlpc.passes.zx import balanced_plan, extract, read_circuit, simplify
+from qnlpc.passes.zx.planning import flow_plan, tree_plan
 
 EXACT = ["zx", "peephole", "reuse-qubits", "rescale-edges"]
 half = settings(max_examples=settings.default.max_examples // 2)
