@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from treebanks import Sentence, Word
 
+from qnlpc.grammars.english.analysis import analyse
 from qnlpc.grammars.english.conversion import convert
 from qnlpc.grammars.english.dependencies import ROOT, Tree, is_mark
 from qnlpc.grammars.english.network import Encoding, Floats, Indices, Network
 from qnlpc.grammars.english.restructuring import AUXILIARIES, VERB_TAGS
-from qnlpc.grammars.english.tagging import analyse
 from qnlpc.grammars.lowering import to_pregroup
 from qnlpc.ir.categories import category
 from qnlpc.ir.derivation import Derivation

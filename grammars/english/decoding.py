@@ -11,6 +11,8 @@ from qnlpc.grammars.english.network import Encoding, Floats, Indices, Network
 _HEAD_FIRST, _HEAD_LAST, _ARC = range(3)
 _ATTEMPTS = 3
 _PENALTY = 100.0
+# Starting the decoder on sentences of n words costs as much as filling this many times n cells of its charts.
+_CELLS_TO_START = 600
 _NEVER_BEFORE = ("conj", "appos", "fixed", "acl:relcl", "dep")
 _NEVER_AFTER = ("cc", "cc:preconj", "mark", "det:predet", "nmod:poss", "dep")
 
@@ -18,14 +20,14 @@ _NEVER_AFTER = ("cc", "cc:preconj", "mark", "det:predet", "nmod:poss", "dep")
 def best_trees(network: Network, encoding: Encoding, places: Indices, lengths: Indices) -> tuple[Indices, Indices]:
     """Return heads and labels for the words at `places`, a [sentence, word] array padded past `lengths`.
 
-    Arcs are scored one by one, so the best tree may give a verb two subjects, say. Such a tree is
-    decoded again without its most doubtful faulty arc; if faults remain, the conversion glues them.
+    Sentences come longest first. Arcs are scored one by one, so the best tree may give a verb two subjects, say.
+    Such a tree is decoded again without its most doubtful faulty arc; if faults remain, the conversion glues them.
     """
     scores = network.head_scores(encoding, places)
     heads, labels = np.zeros((2, *places.shape), np.intp)
     todo, words = np.arange(len(places)), np.arange(places.shape[1])
     for attempt in range(_ATTEMPTS):
-        found = heads[todo] = best_heads(scores[todo], lengths[todo])
+        found = heads[todo] = _best_heads_in_groups(scores[todo], lengths[todo])
         governors = np.take_along_axis(places[todo], found, 1)
         label_scores = network.label_scores(encoding, places[todo].ravel(), governors.ravel())
         labels[todo] = label_scores.argmax(1).reshape(found.shape)
@@ -64,6 +66,19 @@ def _faults(names: tuple[str, ...], places: Indices, heads: Indices, labels: Ind
     crowded = is_subject & (subjects > 1 + np.bincount(slots[is_outer], minlength=heads.size)[slots])
     faults: NDArray[np.bool_] = (np.where(is_before, never_before, never_after) | crowded) & (heads != ROOT)
     return faults
+
+
+def _best_heads_in_groups(scores: Floats, lengths: Indices) -> Indices:
+    """Shorter sentences are decoded with a longer one, until their padding would cost more than a fresh start."""
+    heads = np.full(scores.shape[:2], ROOT)
+    start = 0
+    while start < len(lengths):
+        size = lengths[start]
+        padding = (size**2 - lengths[start:] ** 2).cumsum()
+        group = slice(start, start + padding.searchsorted(_CELLS_TO_START * size))
+        heads[group, :size] = best_heads(scores[group, :size, :size], lengths[group])
+        start = group.stop
+    return heads
 
 
 def best_heads(scores: Floats, lengths: Indices) -> Indices:

@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 
+from qnlpc.grammars.english.analysis import analyse
 from qnlpc.grammars.english.conversion import convert
 from qnlpc.grammars.english.network import WEIGHTS, Network
 from qnlpc.grammars.english.overrides import override
-from qnlpc.grammars.english.tagging import analyse
 from qnlpc.ir.categories import Category
 from qnlpc.ir.derivation import Derivation, Rule, Step
 from qnlpc.ir.errors import InputError, LimitError
@@ -16,6 +16,13 @@ from qnlpc.ir.errors import InputError, LimitError
 MAX_WORDS = 10_000
 
 _load_network = cache(Network)
+
+
+def check_length(tokens: Sequence[str]) -> None:
+    if not tokens:
+        raise InputError("a sentence needs at least one word")
+    if len(tokens) > MAX_WORDS:
+        raise LimitError(f"the line has {len(tokens):,} words, and the English parser takes {MAX_WORDS:,}")
 
 
 def with_root(derivation: Derivation, root: Category) -> Derivation:
@@ -47,10 +54,7 @@ class EnglishParser:
         for tokens in sentences:
             if isinstance(tokens, str):
                 raise TypeError("each sentence must be a sequence of tokens, not a string")
-            if not tokens:
-                raise InputError("a sentence needs at least one word")
-            if len(tokens) > MAX_WORDS:
-                raise LimitError(f"the line has {len(tokens):,} words, and the English parser takes {MAX_WORDS:,}")
+            check_length(tokens)
         derivations = [
             convert(tree, supertags, glued=was_cut) for tree, supertags, was_cut in analyse(self._network, sentences)
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from qnlpc.grammars.english.restructuring import STEERING_TAGS
 
 LONGEST_SENTENCE = 120  # decoding is cubic, so a longer one is cut
 _BATCH_WORDS = 8192
-_LENGTHS_PER_GROUP = 6
 _ENDINGS = frozenset(".!?")
 _CLOSERS = frozenset({'"', "”", "’", "''", ")", "]"})
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "vs", "etc", "inc", "ltd"})
@@ -35,6 +34,14 @@ class _Sentence(NamedTuple):
     line: int
     start: int
     words: Sequence[str]
+
+
+class _Decodable(NamedTuple):
+    """`places` are the encoding's rows of a sentence's words, less punctuation. Adding `shift` finds them in `tree`."""
+
+    places: list[int]
+    tree: Tree
+    shift: int
 
 
 def _sentence_ends(words: Sequence[str]) -> Iterator[int]:
@@ -85,31 +92,36 @@ def analyse(network: Network, lines: Sequence[Sequence[str]]) -> list[Analysis]:
 
 def _analyse_batch(network: Network, batch: list[_Sentence], analyses: list[Analysis]) -> None:
     encoding = network.encode([sentence.words for sentence in batch])
-    best_tags = network.tag_scores(encoding).argmax(1)
-    tags, supertags = [network.tags[best] for best in best_tags.tolist()], [""] * len(best_tags)
-    steering = np.array([tag in STEERING_TAGS for tag in network.tags])[best_tags].nonzero()[0]
-    for place, best in zip(steering.tolist(), network.supertag_scores(encoding, steering).argmax(1).tolist()):
-        supertags[place] = network.supertags[best]
+    tags, supertags = _best_tags(network, encoding)
     offset, decodable = 0, []
     for sentence in batch:
         (tree, line_supertags, _), size = analyses[sentence.line], len(sentence.words)
         tree.tags[sentence.start : sentence.start + size] = tags[offset : offset + size]
         line_supertags[sentence.start : sentence.start + size] = supertags[offset : offset + size]
         if places := [place for place, word in enumerate(sentence.words, offset) if not _is_mark(word)]:
-            decodable.append((places, tree, sentence.start - offset))
+            decodable.append(_Decodable(places, tree, sentence.start - offset))
         offset += size
-    decodable.sort(key=lambda item: len(item[0]))
-    for _, group in groupby(decodable, lambda item: len(item[0]) // _LENGTHS_PER_GROUP):
-        _attach(network, encoding, list(group))
+    if decodable:
+        _attach(network, encoding, sorted(decodable, key=lambda sentence: -len(sentence.places)))
 
 
-def _attach(network: Network, encoding: Encoding, group: list[tuple[list[int], Tree, int]]) -> None:
-    """Fill in heads and labels. Each sentence comes as its words' rows, its tree and their offset."""
-    size = len(group[-1][0])
-    padded = np.array([places + places[:1] * (size - len(places)) for places, _, _ in group])
-    found = best_trees(network, encoding, padded, np.array([len(places) for places, _, _ in group]))
+def _best_tags(network: Network, encoding: Encoding) -> tuple[list[str], list[str]]:
+    """Each word's part of speech, and the supertags of the words that steer the conversion."""
+    best_tags = network.tag_scores(encoding).argmax(1)
+    tags, supertags = [network.tags[best] for best in best_tags.tolist()], [""] * len(best_tags)
+    steering = np.array([tag in STEERING_TAGS for tag in network.tags])[best_tags].nonzero()[0]
+    for place, best in zip(steering.tolist(), network.supertag_scores(encoding, steering).argmax(1).tolist()):
+        supertags[place] = network.supertags[best]
+    return tags, supertags
+
+
+def _attach(network: Network, encoding: Encoding, sentences: list[_Decodable]) -> None:
+    """Fill in the heads and labels of sentences given longest first."""
+    size = len(sentences[0].places)
+    padded = np.array([places + places[:1] * (size - len(places)) for places, _, _ in sentences])
+    found = best_trees(network, encoding, padded, np.array([len(places) for places, _, _ in sentences]))
     names = network.labels
-    for (places, tree, shift), heads, labels in zip(group, *(array.tolist() for array in found)):
+    for (places, tree, shift), heads, labels in zip(sentences, *(array.tolist() for array in found)):
         for place, head, label in zip(places, heads, labels):
             if head == ROOT:
                 tree.labels[place + shift] = "root"
