@@ -14,7 +14,7 @@ from qnlpc.backends import runtime
 from qnlpc.backends.kernels import Floats, Ints, Kernel
 from qnlpc.backends.listing import select_kernels
 from qnlpc.backends.runtime import Machine, Worker
-from qnlpc.backends.tape import Sentence, Tape, Word, check_memory
+from qnlpc.backends.tape import SentenceRow, Tape, WordRow, check_memory
 from qnlpc.ir.errors import UsageError
 
 if TYPE_CHECKING:
@@ -119,11 +119,11 @@ class Engine:
 
         steps = np.array(tape.steps, np.int32).reshape(-1, 4)
         steps, kernels, listed, products = select_kernels(steps, list(tape.kernels), may_list=executor.native)
-        words = np.array(tape.words, np.int32).reshape(-1, len(Word._fields))
+        words = np.array(tape.words, np.int32).reshape(-1, len(WordRow._fields))
         self._machine = machine = Machine(
             steps=steps,
             words=words,
-            sentences=np.array(tape.sentences, np.int32).reshape(-1, len(Sentence._fields)),
+            sentences=np.array(tape.sentences, np.int32).reshape(-1, len(SentenceRow._fields)),
             uses=np.array(tape.uses, np.int32),
             word_costs=np.array(tape.word_costs),
             sentence_costs=np.array(tape.sentence_costs),

@@ -6,22 +6,17 @@ The loop around them holds the loops of their earlier post-selections, and leave
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
-
 from qnlpc.backends.qasm import QasmTemplate
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Circuit, Op, without_reuse
-from qnlpc.ir.errors import LimitError, UsageError
-from qnlpc.ir.gates import GATES
+from qnlpc.ir.errors import UsageError
 
 REPEAT = Op("repeat", ())
 """Opens a loop, which the matching `postselect` closes."""
-MAX_SIMULATED_QUBITS = 20
 _MAX_INDENT = 40
 
 
@@ -102,37 +97,3 @@ class RepeatingTemplate(QasmTemplate):
             elif op.name != DISCARD:
                 yield from (indent + line for line in self.statements([op]))
         yield from (f"out[{bit}] = measure q[{qubit}];" for bit, qubit in enumerate(looped.outputs))
-
-
-def log_expected_cx(circuit: Circuit) -> float:
-    """The logarithm of the mean number of CX gates that one shot of the looped circuit runs. Needs the angles."""
-    # The state has an axis for each live qubit, and a last one for all that has been discarded.
-    state, live = np.ones(1, dtype=complex), list[int]()
-    costs = [-math.inf]
-    for name, qubits, angle in nest_loops(circuit).ops:
-        if name == REPEAT.name:
-            costs.append(-math.inf)
-        elif name == RESET:
-            if 2 * state.size > 1 << MAX_SIMULATED_QUBITS:
-                raise LimitError(f"the cost of repeating is found by simulation, up to {MAX_SIMULATED_QUBITS} qubits")
-            state, live = np.stack([state, 0 * state]), [*qubits, *live]
-        else:
-            state = np.moveaxis(state, list(map(live.index, qubits)), range(len(qubits)))
-            live = [qubit for qubit in live if qubit not in qubits]
-            if name == POSTSELECT:
-                chance = np.vdot(state[0], state[0]).real
-                if not chance:
-                    return math.inf
-                state = state[0] / math.sqrt(chance)
-                attempt = costs.pop()
-                costs[-1] = np.logaddexp(costs[-1], attempt - math.log(chance))
-            elif name == DISCARD:
-                mixed = np.moveaxis(state, 0, -1).reshape(1 << len(live), -1)
-                state = np.linalg.qr(mixed.T).R.T.reshape(*[2] * len(live), -1)
-            else:
-                gate = GATES[name]
-                matrix = gate.matrix(angle.value(()) if angle else 0.0)
-                state, live = (matrix @ state.reshape(len(matrix), -1)).reshape(state.shape), [*qubits, *live]
-                if gate.cx_count:
-                    costs[-1] = np.logaddexp(costs[-1], math.log(gate.cx_count))
-    return float(costs[0])

@@ -19,7 +19,7 @@ _ALWAYS_FITS = 1 << 24
 _REMEMBERED_SHAPES = 4096
 
 
-class Word(NamedTuple):
+class WordRow(NamedTuple):
     """A row of `Tape.words`. The slots lie at `address`, and the tensor follows; together they take `length`."""
 
     first_step: int
@@ -31,7 +31,7 @@ class Word(NamedTuple):
     scratch: int
 
 
-class Sentence(NamedTuple):
+class SentenceRow(NamedTuple):
     """A row of `Tape.sentences`. `uses[first_use:last_use]` are its words; `squared` marks a doubled network."""
 
     first_step: int
@@ -74,8 +74,8 @@ class Tape:
         self.kernels: dict[Kernel, int] = {}
         self.steps = array("i")
         self.uses = array("i")
-        self.words: list[Word] = []
-        self.sentences: list[Sentence] = []
+        self.words: list[WordRow] = []
+        self.sentences: list[SentenceRow] = []
         self.word_costs = array("d")
         self.sentence_costs = array("d")
         self.log_scales = array("d")
@@ -127,7 +127,7 @@ class Tape:
         first, last = self._append(routine, bases)
         squared = bool(network.discarded)
         self.sentences.append(
-            Sentence(
+            SentenceRow(
                 first, last, first_use, len(self.uses), routine.result, routine.result_size, squared, routine.scratch
             )
         )
@@ -170,7 +170,7 @@ class Tape:
         length = aligned(slots) + aligned(2 * routine.result_size + 2)
         first, last = self._append(routine, [address, address + aligned(slots)])
         self.boxes[box] = len(self.words)
-        self.words.append(Word(first, last, address, length, self.slot_count, slots, routine.scratch))
+        self.words.append(WordRow(first, last, address, length, self.slot_count, slots, routine.scratch))
         self.word_costs.append(routine.nanoseconds)
         self.table_size += length
         self.slot_count += slots

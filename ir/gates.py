@@ -5,6 +5,8 @@ Angles are in radians, and a matrix's first qubit is its most significant bit.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -56,8 +58,17 @@ class Gate:
         return np.stack([np.eye(len(square)) - square, square, -1j * self.operator])
 
     def matrix(self, angle: float = 0.0) -> Matrix:
-        weights = [1, np.cos(self.frequency * angle), np.sin(self.frequency * angle)]
-        return np.tensordot(weights[: len(self.terms)], self.terms, 1)
+        if not self.frequency:
+            return self.operator
+        weights = 1.0, math.cos(self.frequency * angle), math.sin(self.frequency * angle)
+        return np.dot(weights, self.terms.reshape(3, -1)).reshape(self.operator.shape)
+
+    def applied(self, state: Matrix, axes: Sequence[int], angle: float = 0.0) -> Matrix:
+        """Act on some axes of a state that has one for each qubit."""
+        order = [*axes, *[axis for axis in range(state.ndim) if axis not in axes]]
+        front = state.transpose(order)
+        turned = np.dot(self.matrix(angle), front.reshape(len(self.operator), -1)).reshape(front.shape)
+        return turned.transpose(sorted(range(state.ndim), key=order.__getitem__))
 
     @cached_property
     def diagonal_on(self) -> tuple[bool, ...]:

@@ -6,7 +6,7 @@ from qnlpc.ir.errors import UsageError
 from qnlpc.passes.ansatz import Ansatz, CircuitAnsatz
 from qnlpc.passes.base import Pass
 from qnlpc.passes.bending import BendCups
-from qnlpc.passes.manager import PASSES
+from qnlpc.passes.catalogue import PASSES
 from qnlpc.passes.snakes import RemoveSnakes
 from qnlpc.passes.swaps import RemoveSwaps
 

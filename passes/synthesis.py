@@ -18,9 +18,7 @@ _H = GATES["h"].operator
 def applied(gates: Iterable[Op], state: Matrix) -> Matrix:
     """Run gates whose angles are numbers on a state that has an axis for each qubit."""
     for name, qubits, angle in gates:
-        front = np.moveaxis(state, qubits, range(len(qubits)))
-        matrix = GATES[name].matrix(angle.constant if angle else 0.0)
-        state = np.moveaxis((matrix @ front.reshape(len(matrix), -1)).reshape(state.shape), range(len(qubits)), qubits)
+        state = GATES[name].applied(state, qubits, angle.constant if angle else 0.0)
     return state
 
 

@@ -10,10 +10,13 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Protocol
 
+from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location, suggest
+from qnlpc.ir.network import Network
 from qnlpc.ir.types import parse_type
 from qnlpc.textfiles import FilePath, parse_json, read_text, source_name
 
@@ -21,6 +24,11 @@ from qnlpc.textfiles import FilePath, parse_json, read_text, source_name
 class Angles(Protocol):
     def of(self, box: Box, slots: int) -> Sequence[float]:
         """The box's angles, in radians."""
+
+
+def angles_of(source: Angles, ir: Circuit | Network) -> list[float]:
+    """The value of each slot."""
+    return list(chain.from_iterable(map(source.of, ir.boxes, ir.slots)))
 
 
 class SeededAngles:

@@ -21,7 +21,8 @@ from qnlpc.ir.network import Network
 from qnlpc.ir.pregroup import Pregroup
 from qnlpc.options import Options
 from qnlpc.parse_cache import remembered
-from qnlpc.passes.manager import PassManager, parse_pipeline
+from qnlpc.passes.catalogue import parse_pipeline
+from qnlpc.passes.manager import PassManager
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import read_text
 

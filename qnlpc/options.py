@@ -7,7 +7,7 @@ from typing import Literal
 
 from qnlpc.grammars.readers import READERS, Reader
 from qnlpc.passes.ansatz import ANSATZE, Ansatz
-from qnlpc.passes.manager import configure_one, parse_settings
+from qnlpc.passes.settings import configure_one, parse_settings
 
 _ANSATZ_OPTIONS = ("qubits", "layers", "ancillas", "discard", "dimensions")
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.repeating import log_expected_cx, nest_loops
+from qnlpc.backends.repeat_cost import log_expected_cx
+from qnlpc.backends.repeating import nest_loops
 from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
 from qnlpc.emitters import Artefact, Format
@@ -68,7 +69,7 @@ def circuit_stats(circuit: Circuit, *, repeat: bool = False, log_norm: float | N
 
 def sentence_stats(compiler: Compiler, sentence: Sentence | str, *, repeat: bool = False) -> Comparison:
     """Compare the compiler's circuit with that of the ansatz alone."""
-    (sentence,) = compiler.sentences([sentence])
+    sentence = compiler.sentence(sentence)
     after = compiler.circuit(sentence, repeat=repeat)
     plain = compiler.ansatz(sentence.ir) if isinstance(sentence.ir, Diagram) else sentence.ir
     assert isinstance(plain, Circuit)

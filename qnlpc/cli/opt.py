@@ -10,7 +10,7 @@ from qnlpc.cli.arguments import Inspection, InspectionOptions
 from qnlpc.grammars.readers import Parse
 from qnlpc.ir import IR, Derivation, Pregroup, from_text, to_text
 from qnlpc.ir.storage import write_atomically
-from qnlpc.passes.manager import parse_pipeline
+from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.textfiles import read_text, source_name
 
 

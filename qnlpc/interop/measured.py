@@ -12,9 +12,10 @@ from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError
 from qnlpc.passes.base import Pass
+from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.passes.cost import Cost
 from qnlpc.passes.levels import circuit_pipeline
-from qnlpc.passes.manager import PassManager, parse_pipeline
+from qnlpc.passes.manager import PassManager
 
 
 class Instruction(NamedTuple):

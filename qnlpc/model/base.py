@@ -72,7 +72,7 @@ class Model:
     @cached_property
     def method(self) -> Any:
         """The `qnlpc.zoo.kind.Kind` that was trained, with its options."""
-        from qnlpc.passes.manager import configure
+        from qnlpc.passes.settings import configure
 
         if self.kind == DIAGRAM:
             raise UsageError("this model is a compiled diagram; use it with `qnlpc predict`")

@@ -23,7 +23,7 @@ from qnlpc.model.metrics import score
 from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.passes.ansatz import CircuitAnsatz, parse_counts
-from qnlpc.passes.manager import configure_one
+from qnlpc.passes.settings import configure_one
 from qnlpc.textfiles import FilePath
 from qnlpc.training.initial import Start
 from qnlpc.training.losses import LossFunction, find_loss

@@ -9,7 +9,7 @@ import numpy as np
 from qnlpc.corpus import Example
 from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.model import KINDS, Model
-from qnlpc.passes.manager import configure_one
+from qnlpc.passes.settings import configure_one
 from qnlpc.reporting import Reporter
 from qnlpc.zoo import runs
 from qnlpc.zoo.collection import Collection, Retriever, best

@@ -15,7 +15,7 @@ from qnlpc.model import KINDS, Model
 from qnlpc.model.metrics import format_score, score
 from qnlpc.model.task import Task
 from qnlpc.options import Options
-from qnlpc.passes.manager import configure_one
+from qnlpc.passes.settings import configure_one
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath
 from qnlpc.training.settings import Settings

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from qnlpc import Compiler, parse_cache
 from qnlpc.grammars.english import EnglishParser
-from qnlpc.ir.storage import cache_read, cache_trim, cache_write
+from qnlpc.ir.cache import cache_read, cache_trim, cache_write
 
 TEXTS = [f"The {n} owls that can't sleep, sadly, hunt mice." for n in range(20)]
 LINES = [tuple(text.split()) for text in TEXTS]

@@ -7,7 +7,8 @@ from oracles import circuit_weights
 from qiskit_aer import AerSimulator
 
 from qnlpc import Compiler, QnlpcError
-from qnlpc.backends.repeating import RepeatingTemplate, log_expected_cx
+from qnlpc.backends.repeat_cost import log_expected_cx
+from qnlpc.backends.repeating import RepeatingTemplate
 from qnlpc.ir import Angle, Circuit, Op, Pregroup, parse_type
 
 TYPES = ["n n.l", "n", "n.r s n.l", "n n.l", "n"]
