@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -63,6 +64,11 @@ class LexiconParser:
                 if (wiring := _wiring(derivation)) not in seen:
                     seen.add(wiring)
                     yield derivation
+
+    def word_numbers(self, tokens: Sequence[Token], place: Location) -> list[int]:
+        """The word of the derivation that each token belongs to, since one entry may spell several."""
+        starts = [word.start for word in self._look_up(tokens, place)[0]]
+        return [bisect_right(starts, token.column) - 1 for token in tokens]
 
     def _roots(self, root: Category | None) -> tuple[Category, ...]:
         return (root,) if root else tuple(self.lexicon.roots or (atom("S"), atom("NP")))

@@ -8,7 +8,7 @@ from qnlpc.ir.errors import Location, MissingExtraError, QnlpcError, Stop, Usage
 
 
 class Reporter:
-    """Raises the first failure, and keeps notes in `notes`. Override `failed` to carry on instead.
+    """Raises the first failure, and keeps notes in `notes`. A subclass may override `failed` to carry on.
 
     `counts` tallies things worth a summary, such as glued parses.
     """
@@ -30,3 +30,14 @@ class Reporter:
 
     def failed(self, error: QnlpcError) -> None:
         raise error
+
+
+class TolerantReporter(Reporter):
+    """Keeps each failure in `failures`, and carries on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.failures: list[QnlpcError] = []
+
+    def failed(self, error: QnlpcError) -> None:
+        self.failures.append(error)

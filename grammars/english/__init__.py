@@ -1,5 +1,5 @@
 """The default front end: a small neural dependency parser whose trees are converted to CCG."""
 
-from qnlpc.grammars.english.parser import MAX_WORDS, EnglishParser, with_root
+from qnlpc.grammars.english.parser import MAX_WORDS, EnglishParser, check_length, with_root
 
-__all__ = ["MAX_WORDS", "EnglishParser", "with_root"]
+__all__ = ["MAX_WORDS", "EnglishParser", "check_length", "with_root"]

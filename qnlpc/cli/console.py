@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
@@ -48,17 +48,14 @@ def complain(error: QnlpcError) -> None:
 
 
 def tracked(
-    items: Iterable[Item], description: str, total: int | None = None, *, quiet: bool = False
-) -> Iterator[Item]:
-    """Show progress on a terminal."""
+    items: Iterable[Item], description: str, total: int | None = None, *, files: Sequence[str] = (), quiet: bool = False
+) -> Iterable[Item]:
+    """Show progress on a terminal: towards `total` items, or through the `files` that the items come from."""
     if quiet or not sys.stderr.isatty():
-        yield from items
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+        return items
+    from qnlpc.cli.progress import with_progress
 
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=terminal(), transient=True, redirect_stdout=False) as progress:
-        yield from progress.track(items, total=total, description=description)
+    return with_progress(items, description, total, files, terminal())
 
 
 class ConsoleReporter(Reporter):

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from io import BytesIO
 from itertools import chain, islice
 from time import process_time
@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Example, Layout, read_corpus
-from qnlpc.frontend import BATCH, Frontend, Sentence
+from qnlpc.frontend import BATCH, Sentence
 from qnlpc.ir.categories import Category
 from qnlpc.ir.derivation import Derivation
 from qnlpc.parallel.recording import Recorder, Recording
@@ -45,6 +45,18 @@ class _Unit(NamedTuple):
         return len(self.examples) + len(self.sentences)
 
 
+class _Job(NamedTuple):
+    compiler: Compiler
+    work: Work[Any]
+    all_readings: bool
+
+    def process(self, unit: _Unit) -> Iterable[Any]:
+        compiler = self.compiler
+        if unit.examples:
+            return self.work(compiler, compiler.frontend.sentences(unit.examples, all_readings=self.all_readings))
+        return self.work(compiler, unit.sentences) if unit.sentences else ()
+
+
 def spread(
     compiler: Compiler,
     paths: Iterable[FilePath],
@@ -65,57 +77,67 @@ def spread(
     if compiler.model and not layout.labels:
         layout = replace(layout, labels=compiler.model.labels)
     units = _units(compiler, paths, layout, all_readings, piece)
+    job = _Job(compiler, work, all_readings)
+    left_over = yield from _here(job, units, workers, piece)
+    if left_over is not None:
+        yield from _on_workers(job, left_over, workers)
+
+
+def _here(
+    job: _Job, units: Iterator[_Unit], workers: Workers, piece: int
+) -> Generator[Any, None, Iterator[_Unit] | None]:
+    """Work in this process until workers are wanted, and then return the units that are left."""
     ahead: deque[_Unit] = deque()
     seconds_each, done = 0.0, 0
     while True:
         while sum(unit.size or 1 for unit in ahead) < _HORIZON and (unit := next(units, None)):
             ahead.append(unit)
         if not ahead:
-            return
+            return None
         # The first unit also pays for imports, so it says little about the others.
         worth = done > 1 and len(ahead) > 1 and seconds_each * sum(unit.size for unit in ahead) > WORTH_SECONDS
         if (workers.chosen or worth) and not workers.alone:
-            break
+            return chain((ahead.popleft() for _ in range(len(ahead))), units)
         unit, start = ahead.popleft(), process_time()
-        yield from unit.before.replay(compiler.reporter)
-        yield from _process(compiler, work, all_readings, unit)
+        yield from unit.before.replay(job.compiler.reporter)
+        yield from job.process(unit)
         seconds_each, done = (process_time() - start) / max(unit.size, piece), done + 1
 
-    job = _snapshot((compiler, work, all_readings))
-    told: deque[Recording] = deque()
+
+def _on_workers(job: _Job, units: Iterator[_Unit], workers: Workers) -> Iterator[Any]:
+    compiler, snapshot = job.compiler, _snapshot(job)
+    untold: deque[Recording] = deque()
 
     def tasks() -> Iterator[Callable[[], tuple[Recording, dict[str, float]]]]:
-        for unit in chain((ahead.popleft() for _ in range(len(ahead))), units):
-            told.append(unit.before)
-            yield partial(_process_elsewhere, job, unit._replace(before=Recorder().take()))
+        for unit in units:
+            untold.append(unit.before)
+            yield partial(_as_worker, snapshot, unit._replace(before=Recorder().take()))
 
     for recording, seconds in workers.results(tasks()):
         for name, spent in seconds.items():
             compiler.manager.seconds[name] += spent
-        yield from told.popleft().replay(compiler.reporter)
+        yield from untold.popleft().replay(compiler.reporter)
         yield from recording.replay(compiler.reporter)
 
 
 def _units(
     compiler: Compiler, paths: Iterable[FilePath], layout: Layout, all_readings: bool, piece: int
 ) -> Iterator[_Unit]:
-    recorder, frontend, first, text_votes = Recorder(), compiler.frontend, True, True
+    recorder, frontend = Recorder(), compiler.frontend
     examples = chain.from_iterable(read_corpus(path, layout, recorder) for path in paths)
     if layout.wants_pairs:
         examples = chain.from_iterable(map(_both_texts, examples))
+    is_first = text_settles_root = True
     with recorder.catching():
         while batch := list(islice(examples, BATCH)):
-            votes = (text_votes if each.given is None else isinstance(each.given, Derivation) for each in batch)
-            if not first and not (frontend.root is None and any(votes)):
+            votes = (text_settles_root if each.given is None else isinstance(each.given, Derivation) for each in batch)
+            if not is_first and not (frontend.root is None and any(votes)):
                 yield _Unit(recorder.take(), batch, [], frontend.root)
                 continue
-            first, reporter, frontend.reporter = False, frontend.reporter, recorder
-            try:
-                sentences = list(frontend.sentences(batch, all_readings=all_readings))
-            finally:
-                frontend.reporter = reporter
+            is_first = False
+            sentences = list(frontend.sentences(batch, all_readings=all_readings, reporter=recorder))
             # A reader that takes text without settling a root never will, so the rest need not be parsed here.
-            text_votes &= not (sentences and all(each.given is None for each in batch))
+            text_settles_root &= not (sentences and all(each.given is None for each in batch))
             for start in range(0, len(sentences), piece):
                 yield _Unit(recorder.take(), [], sentences[start : start + piece], frontend.root)
     yield _Unit(recorder.take(), [], [], frontend.root)
@@ -128,19 +150,13 @@ def _both_texts(example: Example) -> list[Example]:
     return [example._replace(second=None), Example(example.second, place, example.label)]
 
 
-def _process(compiler: Compiler, work: Work[Item], all_readings: bool, unit: _Unit) -> Iterable[Item]:
-    if unit.examples:
-        return work(compiler, compiler.frontend.sentences(unit.examples, all_readings=all_readings))
-    return work(compiler, unit.sentences) if unit.sentences else ()
-
-
-def _process_elsewhere(job: bytes, unit: _Unit) -> tuple[Recording, dict[str, float]]:
-    compiler, work, all_readings = _restored(job)
-    compiler.frontend.root = unit.root
+def _as_worker(snapshot: bytes, unit: _Unit) -> tuple[Recording, dict[str, float]]:
+    job = _restored(snapshot)
+    compiler, recorder = job.compiler, job.compiler.reporter
+    compiler.frontend.parser.root = unit.root
     compiler.manager.seconds.clear()
-    recorder = compiler.reporter
     with recorder.catching():
-        for item in _process(compiler, work, all_readings, unit):
+        for item in job.process(unit):
             recorder.item(item)
     return recorder.take(), dict(compiler.manager.seconds)
 
@@ -148,20 +164,14 @@ def _process_elsewhere(job: bytes, unit: _Unit) -> tuple[Recording, dict[str, fl
 _restored = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _snapshot(job: object) -> bytes:
-    """A worker gets the compiler itself, so it needs none of the user's files; but not what that has loaded since."""
+def _snapshot(job: _Job) -> bytes:
+    """A worker gets the compiler itself, so it needs none of the user's files; but a recorder for its reporter."""
     from cloudpickle import Pickler
 
-    class Fresh(Pickler):
+    class JobPickler(Pickler):
         def reducer_override(self, value: Any) -> Any:
-            if isinstance(value, Reporter):
-                return Recorder, ()
-            if not isinstance(value, Compiler | Frontend):
-                return super().reducer_override(value)
-            kind = type(value)
-            state = {k: v for k, v in vars(value).items() if not isinstance(getattr(kind, k, None), cached_property)}
-            return object.__new__, (kind,), state | ({"_shapes": {}} if "_shapes" in state else {})
+            return (Recorder, ()) if isinstance(value, Reporter) else super().reducer_override(value)
 
     buffer = BytesIO()
-    Fresh(buffer).dump(job)
+    JobPickler(buffer).dump(job)
     return buffer.getvalue()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,7 @@ _NO_PARSE, _NO_DIAGRAM = Parse(()), Diagram((), (), (), ())
 def emitted(
     compiler: Compiler,
     paths: Iterable[FilePath],
-    emit: str = "qasm2",
+    emit: str | Format = "qasm2",
     target: str | None = None,
     workers: Workers | None = None,
     **reading: Any,
@@ -44,7 +44,7 @@ def evaluated(
     **reading: Any,
 ) -> Iterator[Result]:
     """Exact results. Their sentences keep only their text, place and label."""
-    return spread(compiler, paths, partial(_evaluate, backend, threads), workers, piece=BATCH, **reading)
+    return spread(compiler, paths, partial(_exactly, Compiler.run, backend, threads), workers, piece=BATCH, **reading)
 
 
 def predicted(
@@ -56,7 +56,7 @@ def predicted(
     **reading: Any,
 ) -> Iterator[Prediction]:
     """Exact predictions. Their sentences keep only their text, place and label."""
-    return spread(compiler, paths, partial(_predict, backend, threads), workers, piece=BATCH, **reading)
+    return spread(compiler, paths, partial(_exactly, _predict, backend, threads), workers, piece=BATCH, **reading)
 
 
 @lru_cache(maxsize=1)
@@ -67,31 +67,28 @@ def _format(emit: str, target: str | None, compiler: Compiler) -> Format:
     return find_format(emit, target)
 
 
-def _emit(emit: str, target: str | None, compiler: Compiler, sentences: Iterable[Sentence]) -> Iterator[Emitted]:
+def _emit(
+    emit: str | Format, target: str | None, compiler: Compiler, sentences: Iterable[Sentence]
+) -> Iterator[Emitted]:
     from qnlpc.artefacts import emit_each
 
-    return emit_each(compiler, sentences, _format(emit, target, compiler))
+    return emit_each(compiler, sentences, _format(emit, target, compiler) if isinstance(emit, str) else emit)
 
 
-def _evaluate(
-    backend: str | None, threads: int | None, compiler: Compiler, sentences: Iterable[Sentence]
-) -> Iterator[Result]:
-    for result in compiler.run(sentences, backend, threads=_threads(threads)):
-        yield result._replace(sentence=_bare(result.sentence))
+def _exactly(
+    job: Callable[..., Iterator[Any]],
+    backend: str | None,
+    threads: int | None,
+    compiler: Compiler,
+    sentences: Iterable[Sentence],
+) -> Iterator[Any]:
+    """Parses and diagrams are dropped, since they would cost more to send than to make."""
+    threads = 1 if threads is None and in_worker() else threads
+    for outcome in job(compiler, sentences, backend, threads=threads):
+        yield outcome._replace(sentence=outcome.sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM))
 
 
-def _predict(
-    backend: str | None, threads: int | None, compiler: Compiler, sentences: Iterable[Sentence]
-) -> Iterator[Prediction]:
+def _predict(*arguments: Any, threads: int | None) -> Iterator[Prediction]:
     from qnlpc.model.prediction import predict
 
-    for prediction in predict(compiler, sentences, backend, threads=_threads(threads)):
-        yield prediction._replace(sentence=_bare(prediction.sentence), result=None)
-
-
-def _threads(asked: int | None) -> int | None:
-    return 1 if asked is None and in_worker() else asked
-
-
-def _bare(sentence: Sentence) -> Sentence:
-    return sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM)
+    return (prediction._replace(result=None) for prediction in predict(*arguments, threads=threads))

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qnlpc import Layout, QnlpcError, Reporter
+from qnlpc import Compiler, Layout, QnlpcError, Reporter
 from qnlpc.corpus import read_corpus
+from qnlpc.reporting import TolerantReporter
 
 ROWS = [
     ("Owls hunt mice.", "wild"),
@@ -174,6 +175,13 @@ def test_compiling_pairs_writes_both_texts(qnlpc):
     assert [(row["line"], row["words"]) for row in rows] == [(1, ["owls", "hunt"]), (1, ["mice", "hide"])]
 
 
+def test_a_pair_is_refused_before_anything_is_parsed(monkeypatch):
+    Path("p.txt").write_text("owls hunt;mice hide\n")
+    monkeypatch.delattr("qnlpc.parsing.CorpusParser.parse")
+    with pytest.raises(QnlpcError, match="not a pair"):
+        next(Compiler().read("p.txt", layout=Layout(pairs=True)))
+
+
 def test_workbooks():
     rows = [("text", "label"), *((text, float(label)) for text, label in NUMBERED)]
     assert labelled("b.xlsx", workbook(about=[("Collected in May",)], data=[("A title",), (), *rows])) == NUMBERED
@@ -236,9 +244,10 @@ def test_the_reader_says_what_it_took_and_what_looks_wrong():
 
 
 def test_a_line_that_lost_its_label_fails_alone():
-    reporter = Lenient()
+    reporter = TolerantReporter()
     assert labelled("t.txt", each("{label} {text}", NUMBERED) + "owls doze\n", reporter, labelled=True) == NUMBERED
-    assert reporter.notes[0].startswith("t.txt:7:1: expected a label")
+    [failure] = reporter.failures
+    assert str(failure).startswith("t.txt:7:1: expected a label")
 
 
 def test_a_comma_that_may_be_thousands_is_not_guessed():

@@ -6,7 +6,7 @@ from qnlpc.grammars.discocirc import annotate, split_text
 from qnlpc.ir.errors import InputError, UsageError
 
 LEXICON = r"""
-Alice, Bob, Claire, Zed, he, she, it, they, him, her, them, herself : NP
+Alice, Bob, Claire, Zed, Old Tom, he, she, it, they, him, her, them, herself : NP
 dog, dogs, cake, boss : N
 the, her : NP/N
 old : N/N
@@ -125,3 +125,8 @@ def test_errors(compiler):
         compiler().parse("Alice sleeps. She{Alice} snores.".replace("Alice}", "Alic}"))
     with pytest.raises(UsageError, match="nouns or names"):
         compiler("entities=people")
+
+
+def test_a_mark_follows_its_word_past_an_entry_of_several_tokens(compiler):
+    assert gates(compiler(), "Alice sleeps. Old Tom sees the boss{Alice}.")[-1] == "sees Old Tom Alice"
+    assert gates(compiler(), "Bob sleeps. Old Tom{Bob} sees Alice.")[-1] == "sees Bob Alice"
