@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from qnlpc.drawing.lanes import GAP, RAISED, Lane, Part, Sweep
 from qnlpc.drawing.picture import Picture, ScenePicture
-from qnlpc.drawing.scene import Block, Item, Mark, Scene, Tag, Wire, legible, side_by_side
+from qnlpc.drawing.scene import Block, BlockShape, Item, Mark, Scene, Tag, Wire, legible, side_by_side
 from qnlpc.ir.diagram import Diagram, Kind
 from qnlpc.ir.errors import LimitError
 from qnlpc.ir.types import Simple
@@ -73,18 +74,32 @@ def _snug(part: Part, x: list[int]) -> tuple[int, int]:
     return left - spare // 2, right + (spare + 1) // 2
 
 
+class _Skyline:
+    """Each column's first row below all that has been drawn. `rows[k]` holds from column `starts[k]` to the next."""
+
+    def __init__(self) -> None:
+        self.starts, self.rows = [0], [0]
+
+    def first_free(self, left: int, right: int) -> int:
+        return max(self.rows[bisect_right(self.starts, left) - 1 : bisect_right(self.starts, right)])
+
+    def fill(self, left: int, right: int, free: int) -> None:
+        covered = slice(bisect_left(self.starts, left), bisect_right(self.starts, right + 1))
+        self.starts[covered], self.rows[covered] = (left, right + 1), (free, self.rows[covered.stop - 1])
+
+
 class _Stack:
-    """`free` holds each column's first row below all that has been drawn."""
+    """Turns parts into the items of a scene, each as high up as it fits."""
 
     def __init__(self, x: list[int]) -> None:
         self.x = x
-        self.free = [0] * (max(x) + 1)
+        self.skyline = _Skyline()
         self.items: list[Item] = []
         self.width = 1
 
     def add(self, part: Part) -> None:
         left, right = self.x[part.left], self.x[part.right]
-        top = max(self.free[max(0, left - 1) : right + 2])
+        top = self.skyline.first_free(max(0, left - 1), right + 1)
         match part.kind:
             case None:
                 bottom = self._start(part.outputs, top)
@@ -105,11 +120,11 @@ class _Stack:
                 bottom = self._knot(part, left, right, top)
             case _:
                 bottom = self._block(part, left, right, top)
-        self.free[left : right + 1] = [bottom + 1] * (right + 1 - left)
+        self.skyline.fill(left, right, bottom + 1)
         self.width = max(self.width, right + 1)
 
     def finish(self, outputs: Sequence[Lane]) -> Scene:
-        bottom = max(self.free)
+        bottom = max(self.skyline.rows)
         self._end(outputs, bottom)
         return Scene(self.width, max(1, bottom + bool(outputs)), self.items)
 
@@ -118,11 +133,8 @@ class _Stack:
             self.items += [Tag(self.x[a.x], top + 1, Simple(str(leg + 1))) for a, leg in zip(part.inputs, part.legs)]
             top += 2
         self._end(part.inputs, top)
-        raised = RAISED[part.kind or Kind.BOX]
-        if part.inputs:
-            self.items.append(Block("box" if part.outputs else "effect", left, right, top, part.name, raised))
-        else:
-            self.items.append(Block("state", left, right, top, part.name, raised))
+        shape: BlockShape = "state" if not part.inputs else "box" if part.outputs else "effect"
+        self.items.append(Block(shape, left, right, top, part.name, RAISED[part.kind or Kind.BOX]))
         return self._start(part.outputs, top + 2)
 
     def _knot(self, part: Part, left: int, right: int, top: int) -> int:

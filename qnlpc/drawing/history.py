@@ -33,10 +33,10 @@ def history(compiler: Compiler, sentence: Sentence, *, diagrams_only: bool = Fal
             passes = takewhile(lambda p: p.accepts is Diagram and not isinstance(p, Ansatz), compiler.passes)
             manager.run(passes, sentence.ir)
         return steps
-    watched = copy(compiler)
+    watched = copy(compiler.pipeline)
     watched.manager = manager
-    if any(pass_.needs_angles for pass_ in compiler.passes):
-        watched.circuit(sentence)
+    if watched.needs_angles:
+        watched.circuit(sentence.ir, compiler.angles)
     else:
-        watched.lowered(sentence)
+        watched.lowered(sentence.ir)
     return steps

@@ -20,6 +20,7 @@ from qnlpc.ir.types import Simple
 GAP = 2
 RAISED = {Kind.BOX: "", Kind.BENT: "T", Kind.DAGGER: "†"}
 _ANY_ORDER = (Kind.CUP, Kind.SPIDER, Kind.BENT)
+_NEARBY = 8
 
 
 @dataclass(eq=False, slots=True)
@@ -62,6 +63,7 @@ class Sweep:
         self.parts: list[Part] = []
         self._live = [Lane(self.spacing.position(), 0), Lane(self.spacing.position(), 0)]  # the two margins
         self._lanes: dict[int, Lane] = {}
+        self._last_found = 0
         self._cursor: int | None = None  # where the last cup was, unless a word has come since
         # A cap has no place in the sentence, so it waits until one of its wires is wanted.
         self._waiting: dict[int, Node] = {}
@@ -87,6 +89,18 @@ class Sweep:
     def _is_word(node: Node) -> bool:
         return node.kind in RAISED and not node.inputs
 
+    def _where(self, lane: Lane) -> int:
+        """Its place among the live lanes. Searching outwards from the last one found keeps a sweep linear."""
+        reach = _NEARBY
+        while True:
+            start = max(0, min(self._last_found, len(self._live)) - reach)
+            if lane in (nearby := self._live[start : start + 2 * reach]):
+                self._last_found = start + nearby.index(lane)
+                return self._last_found
+            if reach > len(self._live):
+                raise ValueError("the lane has ended")
+            reach *= 4
+
     def _append(self, node: Node | None, made: Sequence[int]) -> None:
         """Words stand to the right of all that came before, so they share the top row."""
         self._cursor = None
@@ -109,7 +123,7 @@ class Sweep:
             if index != first:
                 beside = self._lanes[wires[index - 1 if index > first else index + 1]]
                 on_right = wire == node.outputs[0] if any_order and len(node.outputs) > 1 else index > first
-                self._place(node, self._live.index(beside) + on_right, [], node.outputs)
+                self._place(node, self._where(beside) + on_right, [], node.outputs)
             elif self._cursor is None:
                 self._append(node, node.outputs)
             else:
@@ -117,7 +131,7 @@ class Sweep:
         return [self._lanes.pop(wire) for wire in wires]
 
     def _cup(self, lanes: list[Lane]) -> None:
-        start, stop = sorted(map(self._live.index, lanes))
+        start, stop = sorted(map(self._where, lanes))
         right, left = self._live.pop(stop), self._live.pop(start)
         self.parts.append(Part(Kind.CUP, (left, right), (), left.x, right.x))
         self._cursor = start
@@ -125,16 +139,16 @@ class Sweep:
     def _join(self, node: Node, lanes: list[Lane]) -> None:
         legs: list[int] = []
         if node.kind in _ANY_ORDER:
-            legs = sorted(range(len(lanes)), key=lambda leg: self._live.index(lanes[leg]))
+            legs = sorted(range(len(lanes)), key=lambda leg: self._where(lanes[leg]))
             lanes = [lanes[leg] for leg in legs]
         lanes = self._gather(lanes)
-        at = self._live.index(lanes[0]) if lanes else 1
+        at = self._where(lanes[0]) if lanes else 1
         self._place(node, at, lanes, node.outputs, legs if node.kind is Kind.BENT and len(legs) > 1 else ())
 
     def _gather(self, lanes: list[Lane]) -> list[Lane]:
         """Bring lanes together in this order. The longest run that is already so stays where it is."""
         runs = [1]
-        for a, b in pairwise(map(self._live.index, lanes)):
+        for a, b in pairwise(map(self._where, lanes)):
             runs.append(runs[-1] + 1 if b == a + 1 else 1)
         last = runs.index(max(runs))
         for index in reversed(range(last + 1 - runs[last])):
@@ -144,13 +158,13 @@ class Sweep:
         return lanes
 
     def _jog(self, lane: Lane, beside: Lane, *, on_right: bool) -> Lane:
-        start, at = self._live.index(lane), self._live.index(beside) + on_right
+        start, at = self._where(lane), self._where(beside) + on_right
         if at in (start, start + 1):
             return lane
         moved = Lane(self.spacing.position(), lane.half)
         self._space([self._live[at - 1], moved, self._live[at]])
         self._live.insert(at, moved)
-        self._live.remove(lane)
+        del self._live[self._where(lane)]
         ends = (lane.x, moved.x) if start < at else (moved.x, lane.x)
         self.parts.append(Part(Kind.SWAP, (lane,), (moved,), *ends))
         return moved

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from qnlpc.ir.types import Simple
 
 Cell: TypeAlias = tuple[int, int]
+BlockShape: TypeAlias = Literal["state", "effect", "box"]
 
 MAX_LETTERS, MAX_TITLE = 80, 2000
 # Controls, line breaks, direction overrides, and what XML cannot hold.
@@ -32,7 +33,7 @@ class Wire(NamedTuple):
 class Block(NamedTuple):
     """A named box, three rows high. `raised` is the superscript of its name."""
 
-    shape: Literal["state", "effect", "box"]
+    shape: BlockShape
     left: int
     right: int
     top: int

@@ -45,7 +45,10 @@ class Spacing:
         most = pushed_left([max(least)] * len(graph))
         x = [(low + high) // 2 for low, high in zip(least, most)]
         for _ in range(_ROUNDS):
+            last = x.copy()
             adjust(x)
             x = [low if at < low else high if at > high else at for low, at, high in zip(least, x, most)]
             x = [(a + b) // 2 for a, b in zip(pushed_right(x.copy()), pushed_left(x))]
+            if x == last:
+                break
         return x

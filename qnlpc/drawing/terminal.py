@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from unicodedata import bidirectional
 
@@ -12,12 +11,13 @@ from qnlpc.drawing.scene import Block, Cell, Mark, Scene, Tag, Text, Wire, cells
 from qnlpc.ir.errors import LimitError
 
 MAX_CELLS = 20_000_000
+MIN_WIDTH = 20
 # Indexed by the directions in which lines leave a cell.
 _UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
 _LINES = " │││─╯╮┤─╰╭├─┴┬┼"
+_ADDING = {way: bytes([cell | way for cell in range(256)]) for way in (_UP, _DOWN, _LEFT, _RIGHT)}
 _MARKS = {"dot": "●", "ground": "╧"}
 _RAISED = {"T": "ᵀ"}
-MIN_WIDTH = 20
 _PLAIN = {
     "|": "│║", "-": "─−–", "'": "╯╰", ".": "╮╭", "*": "●■", "=": "╧═", "+": "†", "T": "ᵀ", "<": "«⟨", ">": "»⟩→",
     **{str(digit): chr(ord("₀") + digit) for digit in range(10)},
@@ -31,17 +31,7 @@ def to_terminal(scene: Scene, width: int | None = None) -> str:
     """A picture wider than `width` goes on below, as a score does, with » and « at the cuts."""
     if scene.width * scene.height > MAX_CELLS:
         raise LimitError(f"the picture would take more than {MAX_CELLS:,} characters; write it to an SVG file")
-    grid = [[" "] * scene.width for _ in range(scene.height)]
-    lines: dict[Cell, int] = defaultdict(int)
-    for item in scene.items:
-        if isinstance(item, Wire):
-            _trace(item.points, lines)
-        elif isinstance(item, Block):
-            _, left, right, top = item[:4]
-            _trace([(left, top), (right, top), (right, top + 2), (left, top + 2), (left, top)], lines)
-    for (x, y), directions in lines.items():
-        grid[y][x] = _LINES[directions]
-
+    grid = _line_grid(scene)
     lettered: set[int] = set()
 
     def write(text: str, twice_middle: float, y: float) -> None:
@@ -74,15 +64,26 @@ def as_ascii(picture: str) -> str:
     return re.sub(r"(?<![^\W\d])π(?!\w)", "P", re.sub("θ(?=[₀-₉])", "t", picture)).translate(_ASCII)
 
 
-def _trace(points: Sequence[Cell], lines: dict[Cell, int]) -> None:
-    for a, b in pairwise(points):
-        (x, y), (end_x, end_y) = sorted((a, b))
-        for column in range(x, end_x):
-            lines[column, y] |= _RIGHT
-            lines[column + 1, y] |= _LEFT
-        for row in range(y, end_y):
-            lines[x, row] |= _DOWN
-            lines[x, row + 1] |= _UP
+def _line_grid(scene: Scene) -> list[list[str]]:
+    """The wires, and the outlines of the boxes."""
+    width = scene.width
+    directions = bytearray(width * scene.height)
+    for path in _paths(scene):
+        for first, last in map(sorted, pairwise([y * width + x for x, y in path])):
+            step, onward, back = (1, _RIGHT, _LEFT) if last - first < width else (width, _DOWN, _UP)
+            for run, direction in (slice(first, last, step), onward), (slice(first + step, last + 1, step), back):
+                directions[run] = directions[run].translate(_ADDING[direction])
+    drawn = directions.decode().translate(_LINES)
+    return [list(drawn[start : start + width]) for start in range(0, len(drawn), width)]
+
+
+def _paths(scene: Scene) -> Iterator[Sequence[Cell]]:
+    for item in scene.items:
+        match item:
+            case Wire(points):
+                yield points
+            case Block(_, left, right, top):
+                yield (left, top), (right, top), (right, top + 2), (left, top + 2), (left, top)
 
 
 def _folded(grid: list[list[str]], width: int, lettered: set[int]) -> str:
