@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from qnlpc.backends import runtime
 from qnlpc.backends.kernels import Floats, Ints, Kernel
 from qnlpc.backends.listing import select_kernels
+from qnlpc.backends.memory import check_memory
 from qnlpc.backends.runtime import Machine, Worker
-from qnlpc.backends.tape import SentenceRow, Tape, WordRow, check_memory
+from qnlpc.backends.tape import SentenceRow, Tape, WordRow
 from qnlpc.ir.errors import UsageError
 
 if TYPE_CHECKING:

@@ -33,13 +33,12 @@ class Selection(NamedTuple):
 def select_kernels(steps: Ints, kernels: list[Kernel], *, may_list: bool) -> Selection:
     """The choice follows from the tape alone, so results never depend on what the cache holds."""
     calls = np.bincount(steps[:, 0], minlength=len(kernels)).tolist()
-    # A refused sentence may have named kernels that no step calls, and that are too big to compile.
-    used = sorted(filter(calls.__getitem__, range(len(kernels))), key=lambda k: -calls[k] * _products(kernels[k]))
+    busiest_first = sorted(range(len(kernels)), key=lambda k: -calls[k] * _products(kernels[k]))
     renumbered = np.zeros(len(kernels), np.int32)
     compiled: list[Kernel] = []
     listed: list[tuple[int, ...]] = []
     products = [np.zeros((0, 3), np.int32)]
-    for rank, number in enumerate(used):
+    for rank, number in enumerate(busiest_first):
         kernel, count = kernels[number], _products(kernels[number])
         rare = (
             rank >= _ALWAYS_COMPILED and count <= _MOST_LISTED_PRODUCTS and calls[number] * count <= _MOST_LISTED_WORK

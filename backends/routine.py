@@ -1,16 +1,18 @@
-"""Plan one network into a routine: kernel calls whose words' addresses are filled in later."""
+"""Plan one network into a routine: kernel calls whose addresses any tape can fill in."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from string import ascii_letters
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, contraction
+from qnlpc.backends.memory import check_memory
 from qnlpc.backends.ordering import Indices, contraction_order
 from qnlpc.ir.gates import GATES, Matrix
 from qnlpc.ir.network import BOX, DELTA, ONES, WEIGHTS, ZERO, Network, Tensor
@@ -22,30 +24,28 @@ _FACTORS_PER_RESCALE = 10
 _STEP_NANOSECONDS, _ROTATION_NANOSECONDS, _PRODUCT_NANOSECONDS = 6.0, 25.0, 0.4
 
 
-class Pool(Protocol):
-    """Where routines register the kernels and constants that they use."""
-
-    def kernel(self, kernel: Kernel) -> int: ...
-    def constant(self, values: Floats) -> int: ...
-    def reserve(self, floats: int) -> None: ...
-
-
 class Address(NamedTuple):
     """An offset from one of a sentence's bases: 2i is the slots of box i, and 2i + 1 its tensor.
 
-    With no base, an offset of n ≥ 0 is in the table, and ~n is in the scratch space.
+    With no base, ~n is in the scratch space, and a `constant` is floats for the tape to place in its table.
     """
 
     offset: int
     base: int = -1
+    constant: bytes = b""
 
 
-@dataclass
+@dataclass(eq=False)
 class Routine:
-    """`cells` holds (kernel, a, b, c) for each step; `patches` names the base to add to some of them."""
+    """`cells` holds (kernel, a, b, c) for each step. A tape fills in the `kernels`, one a step, and the cells that
+    `constants` names, and adds a base to each cell that `patches` names.
+    """
 
     cells: list[int] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+    constants: list[tuple[int, bytes]] = field(default_factory=list)
     patches: list[tuple[int, int]] = field(default_factory=list)
+    constant_floats: int = 0
     scratch: int = 0
     result: int = 0
     result_size: int = 1
@@ -73,14 +73,21 @@ def aligned(length: int) -> int:
     return -(-length // 4) * 4
 
 
-def plan(network: Network, pool: Pool, *, is_part: bool) -> Routine:
-    """A part writes its box's tensor; any other network leaves its result, rescaled, in the scratch space."""
-    return _Planner(network, pool, is_part).run()
+def plan_sentence(network: Network) -> Routine:
+    """The routine leaves its result, rescaled, in the scratch space."""
+    return _Planner(network, is_part=False).run()
+
+
+@lru_cache(maxsize=256)
+def plan_part(network: Network) -> Routine:
+    """The routine writes its box's tensor. A corpus has few types of word, and every tape needs them."""
+    return _Planner(network, is_part=True).run()
 
 
 class _Planner:
-    def __init__(self, network: Network, pool: Pool, is_part: bool) -> None:
-        self.network, self.pool, self.is_part = network, pool, is_part
+    def __init__(self, network: Network, *, is_part: bool) -> None:
+        self.network, self.is_part = network, is_part
+        self.constants: dict[bytes, Address] = {}
         self.routine = Routine(result_size=network.size_of(network.outputs))
         self.first_slots = [0] if is_part else list(accumulate(network.slots, initial=0))[:-1]
 
@@ -113,7 +120,8 @@ class _Planner:
         if name == WEIGHTS:
             return _Stored(indices, self.emit(Weights(size), self.slot(ref), Address(0), self.allocate(size)))
         if name not in GATES:
-            self.pool.reserve(2 * size)
+            # Building a constant holds several copies of it.
+            check_memory(self.routine.constant_floats + 8 * size, size, "this sentence")
             return _Formula(indices, _constant(name, self.network.sizes[indices[0]] if indices else 0)[None])
         gate = GATES[name]
         terms = gate.tensor_terms.conj() if conjugate else gate.tensor_terms
@@ -156,9 +164,9 @@ class _Planner:
         flat = value.terms.reshape(len(value.terms), -1)
         numbers = np.concatenate([flat.real, flat.imag], axis=1).ravel()
         if value.angle is None:
-            return _Stored(value.indices, Address(self.pool.constant(numbers)))
+            return _Stored(value.indices, self.constant(numbers))
         slot, *affine = value.angle
-        recipe = Address(self.pool.constant(np.concatenate([affine, numbers])))
+        recipe = self.constant(np.concatenate([affine, numbers]))
         size = flat.shape[1]
         self.routine.nanoseconds += _ROTATION_NANOSECONDS
         return _Stored(value.indices, self.emit(Rotation(size), slot, recipe, destination or self.allocate(size + 1)))
@@ -166,6 +174,13 @@ class _Planner:
     def rescale(self, value: _Stored) -> _Stored:
         self.emit(Rescale(self.network.size_of(value.indices)), Address(0), self.allocate(1), value.address)
         return value._replace(factors=0)
+
+    def constant(self, numbers: Floats) -> Address:
+        values = numbers.tobytes()
+        if values not in self.constants:
+            self.constants[values] = Address(0, constant=values)
+            self.routine.constant_floats += aligned(len(numbers))
+        return self.constants[values]
 
     def slot(self, number: int) -> Address:
         box = bisect_right(self.first_slots, number) - 1
@@ -182,10 +197,13 @@ class _Planner:
     def emit(self, kernel: Kernel, a: Address, b: Address, c: Address) -> Address:
         routine = self.routine
         start = len(routine.cells)
-        routine.cells += (self.pool.kernel(kernel), a[0], b[0], c[0])
-        for cell, (_, base) in enumerate((a, b, c), start + 1):
+        routine.cells += (0, a[0], b[0], c[0])
+        routine.kernels.append(kernel)
+        for cell, (_, base, constant) in enumerate((a, b, c), start + 1):
             if base >= 0:
                 routine.patches.append((cell, base))
+            elif constant:
+                routine.constants.append((cell, constant))
         routine.nanoseconds += _STEP_NANOSECONDS
         return c
 

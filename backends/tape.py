@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from qnlpc.backends.kernels import Floats, Kernel
-from qnlpc.backends.routine import Routine, aligned, plan
+from qnlpc.backends.kernels import Kernel
+from qnlpc.backends.memory import check_memory
+from qnlpc.backends.routine import Routine, aligned, plan_part, plan_sentence
 from qnlpc.ir.diagram import Box
-from qnlpc.ir.errors import LimitError, VerificationError
+from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.network import Network
 
-# Offsets are 32-bit, which bounds the table and the scratch space at 16 GiB each.
-_ADDRESSABLE = 2**31 - 1
-_ALWAYS_FITS = 1 << 24
 _REMEMBERED_SHAPES = 4096
+_NO_TENSOR = Routine(result_size=0)
 
 
 class WordRow(NamedTuple):
@@ -44,26 +42,6 @@ class SentenceRow(NamedTuple):
     scratch: int
 
 
-def check_memory(floats: int, largest: int, subject: str, *, addressed: int | None = None) -> None:
-    """Refuse a job before it allocates."""
-    if floats < _ALWAYS_FITS:
-        return
-    import psutil
-
-    available = psutil.virtual_memory().available
-    if 8 * floats > available or (floats if addressed is None else addressed) > _ADDRESSABLE:
-        room = min(available, 8 * _ADDRESSABLE)
-        raise LimitError(
-            f"{subject} needs {_gibibytes(8 * floats)} of memory (its largest tensor has "
-            f"2^{math.log2(largest):.0f} entries), but at most {_gibibytes(room)} can be used; "
-            "lower --qubits, or --layers"
-        )
-
-
-def _gibibytes(count: int) -> str:
-    return f"{count / 2**30:,.1f} GiB" if count < 2**60 else f"2^{count.bit_length() - 31} GiB"
-
-
 class Tape:
     """Each distinct word is computed once into a shared table, which also holds slots and constants.
 
@@ -87,6 +65,7 @@ class Tape:
         self._parts: dict[int, tuple[Network, Routine]] = {}
         self._definitions: dict[Box, tuple[int, Network | None]] = {}
         self._shapes: dict[object, Routine] = {}
+        self._cells: dict[Routine, list[int]] = {}
         for network in networks:
             self.add(network)
 
@@ -104,8 +83,8 @@ class Tape:
         if routine is None:
             if len(self._shapes) == _REMEMBERED_SHAPES:
                 self._shapes.clear()
-            routine = plan(network.doubled() if network.discarded else network, self, is_part=False)
-            self._shapes[key] = routine
+                self._cells.clear()
+            routine = self._shapes[key] = plan_sentence(network.doubled() if network.discarded else network)
         new: dict[Box, tuple[int, Network | None]] = {}
         for box, slots, part in zip(network.boxes, network.slots, network.parts):
             known_slots, known_part = self._definitions.get(box) or new.setdefault(box, (slots, part))
@@ -135,29 +114,15 @@ class Tape:
         self.log_scales.append(network.log_scale * (1 + squared))
         return len(self.sentences) - 1
 
-    def kernel(self, kernel: Kernel) -> int:
-        return self.kernels.setdefault(kernel, len(self.kernels))
-
-    def constant(self, values: Floats) -> int:
-        key = values.tobytes()
-        if key not in self.constants:
-            self.constants[key] = self.table_size
-            self.table_size += aligned(len(values))
-        return self.constants[key]
-
-    def reserve(self, floats: int) -> None:
-        # Building a constant holds several copies of it.
-        check_memory(self.table_size + 4 * floats, floats // 2, "this sentence")
-
     def _part_routine(self, part: Network | None) -> Routine:
         if part is None:
-            return Routine(result_size=0)
+            return _NO_TENSOR
         if id(part) not in self._parts:
-            self._parts[id(part)] = part, plan(part, self, is_part=True)
+            self._parts[id(part)] = part, plan_part(part)
         return self._parts[id(part)][1]
 
     def _check(self, routine: Routine, new_words: Iterable[tuple[int, Routine]]) -> None:
-        table, scratch, largest = self.table_size, routine.scratch, routine.largest
+        table, scratch, largest = self.table_size + routine.constant_floats, routine.scratch, routine.largest
         for slots, part in new_words:
             table += slots + 2 * part.result_size + 12
             scratch, largest = max(scratch, part.scratch), max(largest, part.largest, part.result_size)
@@ -165,20 +130,35 @@ class Tape:
         self.largest = max(self.largest, largest)
 
     def _add_word(self, box: Box, slots: int, routine: Routine) -> None:
-        address = self.table_size
         # A rotation keeps its cosine and sine after its result.
         length = aligned(slots) + aligned(2 * routine.result_size + 2)
+        address = self._allocate(length)
         first, last = self._append(routine, [address, address + aligned(slots)])
         self.boxes[box] = len(self.words)
         self.words.append(WordRow(first, last, address, length, self.slot_count, slots, routine.scratch))
         self.word_costs.append(routine.nanoseconds)
-        self.table_size += length
         self.slot_count += slots
 
     def _append(self, routine: Routine, bases: list[int]) -> tuple[int, int]:
-        cells = routine.cells.copy()
+        cells = self._linked(routine).copy()
         for cell, base in routine.patches:
             cells[cell] += bases[base]
         first = len(self.steps) // 4
         self.steps.extend(cells)
         return first, len(self.steps) // 4
+
+    def _linked(self, routine: Routine) -> list[int]:
+        """The routine's cells, with this tape's numbers for its kernels and this tape's places for its constants."""
+        cells = self._cells.get(routine)
+        if cells is None:
+            cells = self._cells[routine] = routine.cells.copy()
+            cells[::4] = [self.kernels.setdefault(kernel, len(self.kernels)) for kernel in routine.kernels]
+            for cell, values in routine.constants:
+                if values not in self.constants:
+                    self.constants[values] = self._allocate(aligned(len(values) // 8))
+                cells[cell] = self.constants[values]
+        return cells
+
+    def _allocate(self, floats: int) -> int:
+        self.table_size += floats
+        return self.table_size - floats

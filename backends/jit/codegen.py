@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from llvmlite import ir
 
 from qnlpc.backends.jit.contract import contraction_function
@@ -10,6 +12,8 @@ from qnlpc.backends.jit.translate import translate
 from qnlpc.backends.kernels import Contraction, Kernel
 from qnlpc.backends.runtime import ENTRY_POINTS
 from qnlpc.backends.tape import Tape
+
+_NUMBER = "<number>"
 
 
 def kernel_module(name: str, kernel: Kernel, *, backward: bool) -> ir.Module:
@@ -33,11 +37,21 @@ def to_llvm(tape: Tape) -> str:
     steps = ir.GlobalVariable(module, ir.ArrayType(row, len(rows)), "steps")
     steps.initializer, steps.global_constant = steps.value_type(rows), True
     legend = ["; each row of @steps is (kernel, a, b, c): offsets into the table, or ~offsets into scratch space\n"]
+    # Kernels declare the same intrinsics, and a module may do that only once.
+    functions: dict[str, None] = {}
     for number, kernel in enumerate(tape.kernels):
         legend.append(f"; kernel {number}: {kernel}\n")
-        _define(module, f"forward_{number}", kernel, False)
-        _define(module, f"backward_{number}", kernel, True)
-    return "".join(legend) + str(module) + "\n"
+        functions |= {text.replace(_NUMBER, str(number)): None for text in _kernel_text(kernel)}
+    return "".join(legend) + "\n".join([str(module), *functions]) + "\n"
+
+
+@lru_cache(maxsize=1024)
+def _kernel_text(kernel: Kernel) -> list[str]:
+    """Sentences share most of their kernels, and generating one takes milliseconds."""
+    module = ir.Module()
+    _define(module, f"forward_{_NUMBER}", kernel, False)
+    _define(module, f"backward_{_NUMBER}", kernel, True)
+    return list(map(str, module.functions))
 
 
 def _define(module: ir.Module, name: str, kernel: Kernel, backward: bool) -> None:

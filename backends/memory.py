@@ -1,0 +1,31 @@
+"""Refuse a contraction that cannot fit, before anything is allocated."""
+
+from __future__ import annotations
+
+import math
+
+from qnlpc.ir.errors import LimitError
+
+# Offsets are 32-bit, which bounds the table and the scratch space at 16 GiB each.
+_ADDRESSABLE = 2**31 - 1
+_ALWAYS_FITS = 1 << 24
+
+
+def check_memory(floats: int, largest: int, subject: str, *, addressed: int | None = None) -> None:
+    """`addressed` is how many of the floats lie in the one space that offsets must reach; by default all."""
+    if floats < _ALWAYS_FITS:
+        return
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if 8 * floats > available or (floats if addressed is None else addressed) > _ADDRESSABLE:
+        room = min(available, 8 * _ADDRESSABLE)
+        raise LimitError(
+            f"{subject} needs {_gibibytes(8 * floats)} of memory (its largest tensor has "
+            f"2^{math.log2(largest):.0f} entries), but at most {_gibibytes(room)} can be used; "
+            "lower --qubits, or --layers"
+        )
+
+
+def _gibibytes(count: int) -> str:
+    return f"{count / 2**30:,.1f} GiB" if count < 2**60 else f"2^{count.bit_length() - 31} GiB"
