@@ -9,6 +9,7 @@ from qnlpc.ir.diagram import Box, Diagram, DiagramBuilder
 from qnlpc.ir.types import Simple
 
 S = Simple("s")
+_MATRIX = (S.turned(1), S)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Spiders(Reader):
 
     def __call__(self, parse: Parse) -> Diagram:
         builder = DiagramBuilder()
-        wires = [builder.box(Box(word, (), (S,)))[0] for word in parse.words]
+        wires = builder.words(parse.words, [(S,)] * len(parse.words))
         return builder.build(builder.spider(S, wires, 1) if len(wires) > 1 else wires)
 
 
@@ -42,7 +43,7 @@ class Cups(Reader):
         builder = DiagramBuilder()
         (wire,) = builder.box(Box("START", (), (S,)))
         for word in parse.words:
-            taken, given = builder.box(Box(word, (), (S.turned(1), S)))
+            taken, given = builder.box(Box(word, (), _MATRIX))
             builder.cup(wire, taken)
             wire = given
         return builder.build([wire])

@@ -4,14 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from qnlpc.grammars.readers import GENTLE_TRAINING, Parse, Reader
+from qnlpc.ir.categories import Category
 from qnlpc.ir.derivation import Derivation, Rule, Step
-from qnlpc.ir.diagram import Box, Diagram, DiagramBuilder
+from qnlpc.ir.diagram import Box, Diagram, Kind, Node
 from qnlpc.ir.types import Simple
 
 PHRASE, ANSWER = (Simple("s"),), (Simple("out"),)
-_PAIR = PHRASE * 2
+
+
+# Trees share these, which saves their time and their memory.
+@lru_cache(maxsize=1 << 14)
+def _node(number: int, *inputs: int) -> Node:
+    return Node(Kind.BOX, inputs, (number,), number)
+
+
+@lru_cache(maxsize=1 << 12)
+def _merge(name: str) -> Box:
+    return Box(name, PHRASE * 2, PHRASE)
+
+
+@lru_cache(maxsize=1 << 12)
+def _typed_name(rule: Rule, left: Category, right: Category) -> str:
+    return f"{rule.upper()}({left}, {right})"
 
 
 @dataclass(frozen=True)
@@ -30,14 +47,26 @@ class Tree(Reader):
         raise NotImplementedError
 
     def __call__(self, parse: Parse) -> Diagram:
-        builder = DiagramBuilder()
+        # Each box has one output, so box, node and wire share a number and need no builder.
+        boxes: list[Box] = []
+        nodes: list[Node] = []
         phrases: list[int] = []
-        for item in self.postfix(parse):
+        for number, item in enumerate(self.postfix(parse)):
             if isinstance(item, int):
-                phrases += builder.box(Box(parse.words[item], (), PHRASE))
+                boxes.append(Box(parse.words[item], (), PHRASE))
+                nodes.append(_node(number))
+                phrases.append(number)
             else:
-                phrases[-2:] = builder.box(Box(item, _PAIR, PHRASE), *phrases[-2:])
-        return builder.build(builder.box(Box("HEAD", PHRASE, ANSWER), *phrases) if self.head else phrases)
+                right = phrases.pop()
+                boxes.append(_merge(item))
+                nodes.append(_node(number, phrases[-1], right))
+                phrases[-1] = number
+        wires = PHRASE * len(boxes)
+        if self.head:
+            nodes.append(_node(len(boxes), *phrases))
+            boxes.append(Box("HEAD", PHRASE, ANSWER))
+            wires += ANSWER
+        return Diagram(wires, tuple(nodes), tuple(boxes), (len(boxes) - 1,))
 
 
 @dataclass(frozen=True)
@@ -120,7 +149,7 @@ class ByType(Unibox):
     name = "tree-type"
 
     def merge_name(self, derivation: Derivation, step: Step, height: int) -> str:
-        return f"{step.rule.upper()}({derivation.steps[step.left].category}, {derivation.steps[step.right].category})"
+        return _typed_name(step.rule, derivation.steps[step.left].category, derivation.steps[step.right].category)
 
 
 @dataclass(frozen=True)

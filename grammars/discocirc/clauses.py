@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from qnlpc.grammars.discocirc.english import CONJUNCTIONS, POSSESSIVES
@@ -49,7 +49,7 @@ class Clause(NamedTuple):
     is_question: bool
 
 
-@dataclass
+@dataclass(slots=True)
 class _Word:
     """`arguments` are noun phrases and `contents` other phrases. With `has_gap`, the parent supplies the subject."""
 
@@ -73,32 +73,50 @@ class _Word:
 @lru_cache(maxsize=4096)
 def read_clause(parse: Parse) -> Clause:
     roots, order = _tree(parse.pregroup, _words(parse))
+    groups = _find_heads(order)
+    _hand_down_subjects(order)
+    _find_wires(order)
+    mentions = [Mention(w.place, w.text, w.is_noun, w.is_possessive) for w in order if w.has_wire]
+    is_question = any("?" in word or "？" in word for word in parse.words[-2:])
+    return Clause(tuple(sorted(mentions)), tuple(_actions(roots)), groups, is_question)
+
+
+def _find_heads(order: list[_Word]) -> tuple[tuple[int, ...], ...]:
+    """Note which nouns each phrase stands for, and return the coordinated groups."""
     groups = []
     for word in reversed(order):
         stands_alone = word.is_argument and not word.arguments
         word.has_wire = word.is_noun or stands_alone
         if word.has_wire:
             word.heads = [word.place]
-        elif word.text.lower() in CONJUNCTIONS and len(word.arguments) > 1:
+        elif len(word.arguments) > 1 and word.text.lower() in CONJUNCTIONS:
             word.heads = _distinct(head for argument in word.arguments for head in argument.heads)
             groups.append(tuple(word.heads))
         elif word.arguments:
             word.heads = word.arguments[-1 if word.text.lower() in ("'s", "’s", "'") else 0].heads
+    return tuple(groups[::-1])
+
+
+def _hand_down_subjects(order: list[_Word]) -> None:
     for word in order:
         for content in word.contents:
             if content.has_gap:
                 content.subject = word.subject or word.heads
+
+
+def _find_wires(order: list[_Word]) -> None:
+    """Note the wires that each word acts on. One that would have none gets its own."""
     for word in reversed(order):
-        own = [word.place] * (word.has_wire or word.is_possessive)
-        handed = [head for argument in word.arguments for head in argument.heads]
-        direct = _distinct([*word.subject, *own, *handed])
-        inside = [place for wires in zip_longest(*(c.acts_on for c in word.contents)) for place in wires]
-        word.acts_on = _distinct([*direct, *(p for p in inside if p is not None)])[: max(len(direct), _FRAME_WIRES)]
-        word.has_wire = bool(own) or not word.acts_on
-        word.acts_on = word.acts_on or [word.place]
-    mentions = [Mention(w.place, w.text, w.is_noun, w.is_possessive) for w in order if w.has_wire]
-    is_question = any("?" in word or "？" in word for word in parse.words[-2:])
-    return Clause(tuple(sorted(mentions)), tuple(_actions(roots)), tuple(groups[::-1]), is_question)
+        own = [word.place] if word.has_wire or word.is_possessive else []
+        wires = word.subject + own
+        for argument in word.arguments:
+            wires += argument.heads
+        wires = _distinct(wires)
+        if word.contents and len(wires) < _FRAME_WIRES:
+            inside = chain.from_iterable(zip_longest(*[content.acts_on for content in word.contents]))
+            wires = _distinct(wires + [place for place in inside if place is not None])[:_FRAME_WIRES]
+        word.has_wire = bool(own) or not wires
+        word.acts_on = wires or [word.place]
 
 
 def _distinct(places: Iterable[int]) -> list[int]:
@@ -120,9 +138,10 @@ def _tree(pregroup: Pregroup, words: list[_Word]) -> tuple[list[_Word], list[_Wo
     """Hang the words from those with open wires. Returns the roots, and every word with parents first."""
     wires = [(index, simple) for index, type_ in enumerate(pregroup.types) for simple in type_]
     links: list[dict[int, list[Simple]]] = [{} for _ in words]
-    for cup in pregroup.cups:
-        for near, far in (cup, cup[::-1]):
-            links[wires[near][0]].setdefault(wires[far][0], []).append(wires[far][1])
+    for left, right in pregroup.cups:
+        (left_word, left_wire), (right_word, right_wire) = wires[left], wires[right]
+        links[left_word].setdefault(right_word, []).append(right_wire)
+        links[right_word].setdefault(left_word, []).append(left_wire)
     cupped = {end for cup in pregroup.cups for end in cup}
     roots, order, seen = [], [], set()
     for root in [*(index for wire, (index, _) in enumerate(wires) if wire not in cupped), *range(len(words))]:

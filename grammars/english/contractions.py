@@ -1,6 +1,7 @@
 """Parse a contraction that arrives as one token ("don't", "it's") in parts, then put it together."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -29,21 +30,32 @@ def rejoin(tokens: Sequence[str], tree: Tree, supertags: list[str]) -> tuple[Tre
     """
     owners = [index for index, token in enumerate(tokens) for _ in parts_of(token)]
     tags, heads, labels = tree.tags.copy(), tree.heads.copy(), tree.labels.copy()
+    dependents: dict[int, set[int]] = defaultdict(set)
+    for part, head in enumerate(heads):
+        dependents[head].add(part)
+
+    def move(part: int, head: int) -> None:
+        dependents[heads[part]].remove(part)
+        dependents[head].add(part)
+        heads[part] = head
+
     kept: list[int] = []
     for part, owner in enumerate(owners):
         if owner == len(kept):
             kept.append(part)
             continue
         stem, lost = kept[-1], part
-        if tags[part] in VERB_TAGS and labels[stem] in ("nsubj", "expl") and stem not in heads:
+        if tags[part] in VERB_TAGS and labels[stem] in ("nsubj", "expl") and not dependents[stem]:
             stem, lost = part, stem
             kept[-1], tags[part] = part, CONTRACTED_CLAUSE
         ancestor = stem
         while ancestor not in (lost, ROOT):
             ancestor = heads[ancestor]
         if ancestor == lost:
-            heads[stem], labels[stem] = heads[lost], labels[lost]
-        heads = [stem if head == lost else head for head in heads]
+            move(stem, heads[lost])
+            labels[stem] = labels[lost]
+        for dependent in list(dependents[lost]):
+            move(dependent, stem)
     joined_heads = [ROOT if heads[part] == ROOT else owners[heads[part]] for part in kept]
     joined = Tree(tokens, [tags[part] for part in kept], joined_heads, [labels[part] for part in kept])
     return joined, [supertags[part] for part in kept]
