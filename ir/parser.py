@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
+from functools import lru_cache, wraps
 from typing import Any, NamedTuple, TypeVar
 
-from lark import Token, Transformer_NonRecursive
-from lark.exceptions import VisitError
+from lark import Token, Transformer
 
 from qnlpc.ir.categories import MAX_ATOMS, category
 from qnlpc.ir.circuit import Angle, Circuit, Op
@@ -20,8 +21,8 @@ from qnlpc.ir.network import Network, Tensor
 from qnlpc.ir.pregroup import Pregroup
 from qnlpc.ir.printer import FORMAT_VERSION
 from qnlpc.ir.syntax import locate, parse_syntax
-from qnlpc.ir.types import Simple, Type, parse_simple
-from qnlpc.ir.unit import Unit
+from qnlpc.ir.types import Simple, Type, parse_simple, parse_type
+from qnlpc.ir.unit import IR, Unit
 
 Choice = TypeVar("Choice", bound=StrEnum)
 Children = list[Any]
@@ -32,16 +33,18 @@ def from_text(text: str, source: str = "<ir>") -> list[Unit]:
     if version and int(version[1]) != FORMAT_VERSION:
         raise InputError(f"this is IR format {version[1]}, but this qnlpc reads {FORMAT_VERSION}", Location(source))
     try:
-        return _Builder().transform(parse_syntax("qnlpc.ir", "text.lark", text, source))
-    except VisitError as error:
-        if not isinstance(error.orig_exc, QnlpcError):
-            raise
-        place: Any = error.obj if isinstance(error.obj, Token) else error.obj.meta
-        raise InputError(error.orig_exc.message, locate(text, source, place.line, place.column)) from None
+        return parse_syntax("qnlpc.ir", "text.lark", text, source, _Builder)
+    except _Fault as fault:
+        message, token = fault.args
+        raise InputError(message, locate(text, source, token.line, token.column)) from None
+
+
+class _Fault(Exception):
+    """A message and its token. The builder serves every file, so it cannot name the place itself."""
 
 
 class _Declared(NamedTuple):
-    number: int
+    token: Token
     box: Box
     slots: int
     part: Network | None
@@ -51,64 +54,113 @@ def _number(token: str) -> int:
     return int(token[1:])
 
 
-def _one_of(choices: type[Choice], name: str) -> Choice:
+@lru_cache(maxsize=1 << 14)
+def _numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text)))
+
+
+@lru_cache(maxsize=1 << 14)
+def _typed(text: str) -> tuple[tuple[int, Simple], ...]:
+    pairs = re.findall(r"%(\d+)\s*:\s*([^\s%]+)", text)
+    return tuple([(int(wire), parse_simple(simple)) for wire, simple in pairs])
+
+
+@lru_cache(maxsize=1 << 14)
+def _angle(text: str) -> Angle:
+    constant, terms = 0.0, []
+    for term in re.split(r"(?<![eE])\+", text):
+        factor, is_slot, slot = term.partition("p")
+        if is_slot:
+            terms.append((int(slot), float(factor.replace("*", "").strip() or 1)))
+        else:
+            constant += float(term)
+    return Angle(constant, tuple(terms))
+
+
+def _one_of(choices: type[Choice], name: Token) -> Choice:
     try:
-        return choices(name)
+        return choices(name.value)
     except ValueError:
-        raise InputError(f"`{name}` is not one of {', '.join(choices)}") from None
+        raise _Fault(f"`{name}` is not one of {', '.join(choices)}", name) from None
 
 
-def _in_order(numbers: list[int], sigil: str) -> None:
-    for expected, number in enumerate(numbers):
-        if number != expected:
-            raise InputError(f"found {sigil}{number} where {sigil}{expected} is due")
+def _in_order(tokens: list[Token]) -> None:
+    for expected, token in enumerate(tokens):
+        if _number(token) != expected:
+            raise _Fault(f"found {token} where {token[0]}{expected} is due", token)
 
 
 def _table(boxes: list[_Declared]) -> dict[str, Any]:
     return {"boxes": tuple(entry.box for entry in boxes), "slots": tuple(entry.slots for entry in boxes)}
 
 
-class _Builder(Transformer_NonRecursive[Token, list[Unit]]):
+def _level(build: Callable[[Any, Children], IR]) -> Callable[[Any, Children], IR]:
+    """Verify what a rule builds. A fault of the whole is placed at the keyword that opens it."""
+
+    @wraps(build)
+    def verified(builder: Any, children: Children) -> IR:
+        try:
+            ir = build(builder, children[1:])
+            ir.verify()
+        except QnlpcError as error:
+            raise _Fault(error.message, children[0]) from None
+        return ir
+
+    return verified
+
+
+class _Builder(Transformer[Token, list[Unit]]):
+    """Each method is called as its rule of `text.lark` is read, so no syntax tree is ever held."""
+
     INT = staticmethod(int)
     NUMBER = staticmethod(float)
-    NAME = staticmethod(str)
     STRING = staticmethod(json.loads)
-    STEP = BOX = WIRE = QUBIT = SLOT = staticmethod(_number)
-    type = wires = qubits = ints = ops = tensors = nodes = origin = staticmethod(tuple)
-
-    def SIMPLE(self, token: Token) -> Simple:
-        return parse_simple(str(token))
+    SLOT = staticmethod(_number)
+    QUBITS = WIRES = INTS = staticmethod(lambda token: _numbers(token.value))
+    TYPED_WIRES = staticmethod(lambda token: _typed(token.value))
+    TYPE = staticmethod(lambda token: parse_type(token[1:-1]))
+    ANGLE = staticmethod(lambda token: _angle(token[1:-1]))
+    ops = tensors = nodes = origin = staticmethod(tuple)
 
     def start(self, children: Children) -> list[Unit]:
         return children[1:]
 
     def unit(self, children: Children) -> Unit:
         origin, ir = children
-        ir.verify()
         return Unit(ir, *(origin or ()))
 
-    def step(self, children: Children) -> Children:
-        number, name, written, *operands = children
-        rule = _one_of(Rule, name)
-        if (rule is Rule.WORD) != isinstance(operands[0], str):
-            raise InputError("`word` takes a string, and every other rule takes steps")
-        return [number, rule, category(written[1:-1]), operands]
+    def ints(self, children: Children) -> tuple[int, ...]:
+        return children[0] or ()
 
+    qubits = ints
+
+    def step(self, children: Children) -> Children:
+        token, name, written, *operands = children
+        rule = _one_of(Rule, name)
+        if (rule is Rule.WORD) == isinstance(operands[0], Token):
+            raise _Fault("`word` takes a string, and every other rule takes steps", token)
+        try:
+            return [token, rule, category(written[1:-1]), operands]
+        except InputError as error:
+            raise _Fault(error.message, written) from None
+
+    @_level
     def derivation(self, children: Children) -> Derivation:
         glued, *rows = children
-        _in_order([row[0] for row in rows], "#")
+        _in_order([row[0] for row in rows])
         words: list[str] = []
         steps = []
         for _, rule, result, operands in rows:
-            steps.append(Step(rule, result, *([len(words)] if rule is Rule.WORD else operands)))
+            steps.append(Step(rule, result, *([len(words)] if rule is Rule.WORD else map(_number, operands))))
             words += operands if rule is Rule.WORD else []
         return Derivation(tuple(words), tuple(steps), glued is not None)
 
     def pairs(self, children: Children) -> tuple[tuple[Any, Any], ...]:
         return tuple(zip(children[::2], children[1::2]))
 
-    words = typed_wires = pairs
+    words = pairs
 
+    @_level
     def pregroup(self, children: Children) -> Pregroup:
         words, cups, spans = children
         if any(len(type_) > MAX_ATOMS for _, type_ in words):
@@ -116,38 +168,33 @@ class _Builder(Transformer_NonRecursive[Token, list[Unit]]):
         return Pregroup(tuple(word for word, _ in words), tuple(type_ for _, type_ in words), cups, spans)
 
     def box(self, children: Children) -> _Declared:
-        number, name, first, second, slots, part = children
+        token, name, first, second, slots, part = children
         types: tuple[Type, Type] = ((), first) if second is None else (first, second)
-        return _Declared(number, Box(name, *types), slots or 0, part)
+        return _Declared(token, Box(name, *types), slots or 0, part)
 
     def boxes(self, children: list[_Declared]) -> list[_Declared]:
-        _in_order([entry.number for entry in children], "$")
+        _in_order([entry.token for entry in children])
         return children
 
     def node(self, children: Children) -> tuple[Node, Any]:
         made, name, box, inputs = children
-        made = made or ()
-        return Node(_one_of(Kind, name), inputs, tuple(wire for wire, _ in made), -1 if box is None else box), made
+        outputs = tuple([wire for wire, _ in made or ()])
+        return Node(_one_of(Kind, name), inputs or (), outputs, _number(box) if box else -1), made or ()
 
+    @_level
     def diagram(self, children: Children) -> Diagram:
         boxes, inputs, nodes, outputs = children
-        typed = sorted([*(inputs or ()), *(pair for _, made in nodes for pair in made)])
-        _in_order([wire for wire, _ in typed], "%")
+        typed = sorted([*(inputs or ()), *[pair for _, made in nodes for pair in made]])
+        for expected, (wire, _) in enumerate(typed):
+            if wire != expected:
+                raise InputError(f"found %{wire} where %{expected} is due")
         return Diagram(
-            tuple(simple for _, simple in typed),
-            tuple(node for node, _ in nodes),
-            tuple(entry.box for entry in boxes),
-            outputs,
-            tuple(wire for wire, _ in inputs or ()),
+            tuple([simple for _, simple in typed]),
+            tuple([node for node, _ in nodes]),
+            tuple([entry.box for entry in boxes]),
+            outputs or (),
+            tuple([wire for wire, _ in inputs or ()]),
         )
-
-    def term(self, children: Children) -> Angle:
-        if isinstance(children[-1], float):
-            return Angle(children[0])
-        return Angle(0.0, ((children[-1], children[0] if len(children) == 2 else 1.0),))
-
-    def angle(self, children: list[Angle]) -> Angle:
-        return Angle(sum(a.constant for a in children), tuple(term for a in children for term in a.terms))
 
     def scale(self, children: Children) -> float:
         return children[0]
@@ -156,20 +203,23 @@ class _Builder(Transformer_NonRecursive[Token, list[Unit]]):
 
     def op(self, children: Children) -> Op:
         name, angle, qubits = children
-        return Op(name, qubits, angle)
+        return Op(name.value, qubits or (), angle)
 
+    @_level
     def circuit(self, children: Children) -> Circuit:
         width, boxes, scale, inputs, ops, outputs = children
-        return Circuit(width, ops, outputs, log_scale=scale or 0.0, inputs=inputs or (), **_table(boxes))
+        return Circuit(width, ops, outputs or (), log_scale=scale or 0.0, inputs=inputs or (), **_table(boxes))
 
     def tensor(self, children: Children) -> Tensor:
         conjugate, name, ref, angle, indices = children
-        return Tensor(name, indices, -1 if ref is None else ref, angle, conjugate is not None)
+        ref = -1 if ref is None else _number(ref) if isinstance(ref, Token) else ref
+        return Tensor(name.value, indices or (), ref, angle, conjugate is not None)
 
     def body(self, children: Children) -> Network:
         sizes, tensors, discarded, outputs = children
-        return Network(sizes, tensors, outputs, discarded or ())
+        return Network(sizes or (), tensors, outputs or (), discarded or ())
 
+    @_level
     def network(self, children: Children) -> Network:
         boxes, scale, body = children
         return replace(body, parts=tuple(entry.part for entry in boxes), log_scale=scale or 0.0, **_table(boxes))

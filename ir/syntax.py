@@ -20,16 +20,17 @@ def locate(text: str, source: str, line: int, column: int = 1, width: int = 1) -
 
 
 @cache
-def _parser(package: str, grammar: str) -> Lark:
+def _parser(package: str, grammar: str, builder: type | None) -> Lark:
     from lark import Lark
 
-    return Lark(files(package).joinpath(grammar).read_text("utf-8"), parser="lalr", propagate_positions=True)
+    return Lark(files(package).joinpath(grammar).read_text("utf-8"), parser="lalr", transformer=builder and builder())
 
 
-def parse_syntax(package: str, grammar: str, text: str, source: str) -> Any:
+def parse_syntax(package: str, grammar: str, text: str, source: str, builder: type | None = None) -> Any:
+    """The syntax tree, or else what `builder`, a lark `Transformer`, makes of the rules as they are read."""
     from lark import UnexpectedCharacters, UnexpectedToken
 
-    parser = _parser(package, grammar)
+    parser = _parser(package, grammar, builder)
 
     def describe(name: str) -> str:
         if name in ("$END", "_NL"):

@@ -26,6 +26,7 @@ _HOMES = {
     "Sentence": "frontend",
     "SentenceLayer": "training.torch_module",
     "Settings": "training",
+    "TolerantReporter": "reporting",
     "Trainer": "training",
     "Workers": "parallel",
     "draw": "drawing",
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from qnlpc.parallel import Workers as Workers
     from qnlpc.parallel import spread as spread
     from qnlpc.reporting import Reporter as Reporter
+    from qnlpc.reporting import TolerantReporter as TolerantReporter
     from qnlpc.training import Settings as Settings
     from qnlpc.training import Trainer as Trainer
     from qnlpc.training import train as train

@@ -16,6 +16,8 @@ from qnlpc.ir.printer import HEADER, format_unit, quoted
 from qnlpc.ir.registry import Registry
 from qnlpc.ir.unit import IR, Unit
 
+REPEATING = "qasm3-rus"
+
 
 class Artefact(NamedTuple):
     """One sentence's text, and what the manifest says about it."""
@@ -89,7 +91,7 @@ FORMATS = Registry(
     {
         "qasm2": "qnlpc.emitters:QASM2",
         "qasm3": "qnlpc.emitters:QASM3",
-        "qasm3-rus": "qnlpc.emitters:QASM3_REPEATING",
+        REPEATING: "qnlpc.emitters:QASM3_REPEATING",
         "ccg": "qnlpc.emitters:CCG",
         "pregroup": "qnlpc.emitters:PREGROUP",
         "ir": "qnlpc.emitters:DIAGRAM",
@@ -103,8 +105,12 @@ FORMATS = Registry(
 )
 
 
-def find_format(emit: str | Format, target: str | None = None) -> Format:
-    """With a `target`, circuits are first fitted to that device."""
+def find_format(emit: str | Format, target: str | None = None, *, stats: bool = False) -> Format:
+    """With a `target`, circuits are first fitted to that device. With `stats`, the details include their costs."""
+    if stats:
+        from qnlpc.stats import with_stats
+
+        return with_stats(find_format(emit, target), repeat=emit == REPEATING)
     if target is not None and isinstance(emit, str):
         from qnlpc.devices.formats import for_target
 

@@ -40,7 +40,11 @@ class Stats(NamedTuple):
 
     def details(self) -> dict[str, float | None]:
         """Ready for JSON. A figure too large for a float is None."""
-        logs = {"success": self.log_success, "shots_per_sample": -self.log_success, "cx_per_sample": self[-1]}
+        logs = {
+            "success": self.log_success,
+            "shots_per_sample": -self.log_success,
+            "cx_per_sample": self.log_cx_per_sample,
+        }
         counts = dict(zip(self._fields[:4], self))
         return counts | {name: math.exp(value) if value < 700 else None for name, value in logs.items()}
 
@@ -85,8 +89,10 @@ def depth(circuit: Circuit) -> int:
     """The longest chain of gates, resets and measurements."""
     reached = [0] * circuit.width
     for name, qubits, _ in circuit.ops:
-        if qubits and name != DISCARD:
-            layer = 1 + max([reached[qubit] for qubit in qubits])
+        if len(qubits) == 1:
+            reached[qubits[0]] += name != DISCARD
+        elif qubits:
+            layer = 1 + max(map(reached.__getitem__, qubits))
             for qubit in qubits:
                 reached[qubit] = layer
     return max([0, *reached, *(reached[qubit] + 1 for qubit in circuit.outputs)])
@@ -99,41 +105,11 @@ def _log_norm(network: Network, angles: Sequence[Sequence[float]]) -> float:
     return float(engine.evaluate().log_norms[0])
 
 
-class Summary:
-    """Sums up the sentences that pass through a format: mean counts, and geometric means of the rest."""
+def with_stats(format_: Format, *, repeat: bool = False) -> Format:
+    """The same format, with each sentence's `Comparison` among its details, as `stats`."""
 
-    def __init__(self, *, repeat: bool = False) -> None:
-        self.repeat = repeat
-        self.count = 0
-        self._totals = np.zeros((2, len(Stats._fields)))
+    def emit(compiler: Compiler, sentence: Sentence) -> Artefact:
+        text, details = format_.emit(compiler, sentence)
+        return Artefact(text, details | {"stats": sentence_stats(compiler, sentence, repeat=repeat)})
 
-    def watching(self, format_: Format) -> Format:
-        """The same format, with each sentence's figures in its entry of the manifest."""
-
-        def emit(compiler: Compiler, sentence: Sentence) -> Artefact:
-            text, details = format_.emit(compiler, sentence)
-            before, after = sentence_stats(compiler, sentence, repeat=self.repeat)
-            self.count += 1
-            # A circuit without CX counts as having one, or it would make the geometric mean zero.
-            self._totals += [(*stats[:-1], max(0.0, stats[-1])) for stats in (before, after)]
-            return Artefact(text, details | {"stats": {"before": before.details(), "after": after.details()}})
-
-        return format_._replace(emit=emit)
-
-    def __str__(self) -> str:
-        *counts, success, cx = (self._totals / max(1, self.count)).T
-        names = ("qubits", "depth", "two-qubit gates (CX)", "post-selections")
-        logs = {"success probability": success, "shots per kept sample": -success, "CX per kept sample": cx}
-        rows: list[tuple[str, ...]] = [
-            (f"mean of {self.count:,} sentences" if self.count != 1 else "", "before", "after")
-        ]
-        rows += [(name, *(f"{round(value, 1):,g}" for value in pair)) for name, pair in zip(names, counts)]
-        rows += [(name, *map(_exponential, pair)) for name, pair in logs.items()]
-        return "\n".join("{:<26}{:>12}{:>12}".format(*row) for row in rows)
-
-
-def _exponential(log: float) -> str:
-    if not math.isfinite(log) or -7 < log < 11:
-        return f"{float(f'{math.exp(log):.3g}'):,g}"
-    exponent, fraction = divmod(round(log / math.log(10), 3), 1)
-    return f"{10**fraction:.2f}e{exponent:+.0f}"
+    return format_._replace(emit=emit)

@@ -1,13 +1,12 @@
 """`qnlpc compile`."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from qnlpc.artefacts import Emitted, write_folder, write_stream
+from qnlpc.artefacts import emit_each, write_folder, write_stream
 from qnlpc.cli.arguments import (
     AngleOptions,
     Inspection,
@@ -21,12 +20,9 @@ from qnlpc.cli.arguments import (
 )
 from qnlpc.cli.console import counted, say, tracked
 from qnlpc.cli.parallel_arguments import WorkerOptions
-from qnlpc.emitters import find_format
-from qnlpc.frontend import Sentence
+from qnlpc.emitters import REPEATING, find_format
 from qnlpc.ir.errors import UsageError
 from qnlpc.parallel import emitted
-
-_REPEATING = "qasm3-rus"
 
 
 def command(
@@ -68,46 +64,49 @@ def command(
     """
     require_files(files)
     inspection = inspection or Inspection()
-    if repeat_until_success and (target or emit not in (None, "qasm3", _REPEATING)):
-        raise UsageError("--repeat-until-success writes QASM 3, so it goes with no --target and no other --emit")
-    emit = _REPEATING if repeat_until_success else emit or "qasm2"
-    format_ = find_format(emit, target)
-    if emit in ("qasm3", _REPEATING) and not target and optimisation and optimisation.level == 3 and not _given(angles):
+    emit = _format_name(emit, target, repeat_until_success)
+    if emit in ("qasm3", REPEATING) and not target and optimisation and optimisation.level == 3 and not _given(angles):
         say("-O3 needs angles, so QASM 3 with inputs is at -O2; give --model, --params or --seed", "dim")
         optimisation = replace(optimisation, level=2)
+    format_ = find_format(emit, target, stats=stats)
     compiler, reporter = make_compiler(options, angles, optimisation, manager=inspection.manager())
     inspection.check(compiler.frontend.rewrites + compiler.passes)
-    sentences: Iterable[Sentence | Emitted]
-    if stats or report is not None:
-        if workers and workers.chosen and not workers.alone:
-            raise UsageError("--stats and --report run in one process, so they go with no --jobs or --scheduler")
-        sentences = parsed = compiler.read(*files, layout=layout, all_readings=all_readings)
+
+    reading: dict[str, Any] = {"layout": layout, "all_readings": all_readings}
+    if report is None:
+        sentences = emitted(compiler, files, emit, target, workers, stats=stats, **reading)
+    elif workers and workers.chosen and not workers.alone:
+        raise UsageError("--report runs in one process, so it goes with no --jobs or --scheduler")
     else:
-        sentences = emitted(compiler, files, emit, target, workers, layout=layout, all_readings=all_readings)
-    if report is not None:
         from qnlpc.drawing.report import Report
 
         page = Report(compiler, report)
-        sentences = page.watching(parsed)
+        sentences = emit_each(compiler, page.watching(compiler.read(*files, **reading)), format_)
     if stats:
-        from qnlpc.stats import Summary
+        from qnlpc.cli.summary import Summary
 
-        summary = Summary(repeat=emit == _REPEATING)
-        format_ = summary.watching(format_)
-    sentences = tracked(sentences, "compiling", quiet=output is None and sys.stdout.isatty())
+        summary = Summary()
+        sentences = summary.watching(sentences)
+    shown = tracked(sentences, "compiling", files=files, quiet=output is None and sys.stdout.isatty())
     if output is None:
-        count = write_stream(compiler, sentences, sys.stdout, format_)
+        count = write_stream(compiler, shown, sys.stdout, format_)
     else:
-        count = write_folder(compiler, sentences, output, format_)
+        count = write_folder(compiler, shown, output, format_)
+
     inspection.report(compiler.manager)
     if report is not None:
         page.save()
     if stats and count:
         say(str(summary))
-    done = f"compiled {counted(count, 'reading' if all_readings else 'sentence')}" + (
-        f" into {output}" if output else ""
-    )
-    return reporter.finish(done + (untrained_note(compiler) if format_.binds or stats or compiler.angles_given else ""))
+    into = f" into {output}" if output else ""
+    untrained = untrained_note(compiler) if format_.binds or stats or compiler.angles_given else ""
+    return reporter.finish(f"compiled {counted(count, 'reading' if all_readings else 'sentence')}{into}{untrained}")
+
+
+def _format_name(emit: str | None, target: str | None, repeat: bool) -> str:
+    if repeat and (target or emit not in (None, "qasm3", REPEATING)):
+        raise UsageError("--repeat-until-success writes QASM 3, so it goes with no --target and no other --emit")
+    return REPEATING if repeat else emit or "qasm2"
 
 
 def _given(angles: AngleOptions) -> bool:

@@ -8,7 +8,7 @@ from cyclopts import App
 from qnlpc.backends.devices import RemoteDevice, open_device
 from qnlpc.backends.devices.base import DeviceError
 from qnlpc.cli.console import ConsoleReporter, complain, counted, say
-from qnlpc.cli.run import print_samples
+from qnlpc.cli.results import print_samples
 from qnlpc.devices.jobs import Tracker
 from qnlpc.devices.records import Record, record_folders
 from qnlpc.devices.settings import DeviceSettings

@@ -1,6 +1,7 @@
 """`qnlpc opt`."""
 
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,8 @@ from cyclopts import Parameter
 
 from qnlpc.cli.arguments import Inspection, InspectionOptions
 from qnlpc.grammars.readers import Parse
-from qnlpc.ir import IR, Derivation, Pregroup, from_text, to_text
+from qnlpc.ir import Derivation, Pregroup, Unit, from_text, to_text
+from qnlpc.ir.errors import Location, QnlpcError
 from qnlpc.ir.storage import write_atomically
 from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.textfiles import read_text, source_name
@@ -36,14 +38,19 @@ def command(
     inspection = inspection or Inspection()
     pipeline, manager = parse_pipeline(passes), inspection.manager()
     inspection.check(pipeline)
+    source = source_name(file)
 
-    def transformed(ir: IR) -> IR:
-        if pipeline and isinstance(ir, Derivation | Pregroup) and not isinstance(ir, pipeline[0].accepts):
-            ir = Parse(ir.words, ir).pregroup.to_diagram()
-        return manager.run(pipeline, ir)
+    def transformed(number: int, unit: Unit) -> Unit:
+        ir = unit.ir
+        try:
+            if pipeline and isinstance(ir, Derivation | Pregroup) and not isinstance(ir, pipeline[0].accepts):
+                ir = Parse(ir.words, ir).pregroup.to_diagram()
+            return unit._replace(ir=manager.run(pipeline, ir))
+        except QnlpcError as error:
+            text = f" ({unit.text[:40]!r})" if unit.text else ""
+            raise type(error)(f"unit {number}{text}: {error.message}", Location(source)) from None
 
-    units = from_text(read_text(file), source_name(file))
-    text = to_text(*(unit._replace(ir=transformed(unit.ir)) for unit in units))
+    text = to_text(*map(transformed, count(1), from_text(read_text(file), source)))
     if output is None:
         sys.stdout.write(text)
     else:

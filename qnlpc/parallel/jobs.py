@@ -26,13 +26,15 @@ _NO_PARSE, _NO_DIAGRAM = Parse(()), Diagram((), (), (), ())
 def emitted(
     compiler: Compiler,
     paths: Iterable[FilePath],
-    emit: str | Format = "qasm2",
+    emit: str = "qasm2",
     target: str | None = None,
     workers: Workers | None = None,
+    *,
+    stats: bool = False,
     **reading: Any,
 ) -> Iterator[Emitted]:
     """Compiled sentences, ready for `write_folder` or `write_stream`."""
-    return spread(compiler, paths, partial(_emit, emit, target), workers, **reading)
+    return spread(compiler, paths, partial(_emit, emit, target, stats), workers, **reading)
 
 
 def evaluated(
@@ -60,19 +62,19 @@ def predicted(
 
 
 @lru_cache(maxsize=1)
-def _format(emit: str, target: str | None, compiler: Compiler) -> Format:
+def _format(emit: str, target: str | None, stats: bool, compiler: Compiler) -> Format:
     """Looking up a device is slow, so it is done once for each job: the compiler tells jobs apart."""
     from qnlpc.emitters import find_format
 
-    return find_format(emit, target)
+    return find_format(emit, target, stats=stats)
 
 
 def _emit(
-    emit: str | Format, target: str | None, compiler: Compiler, sentences: Iterable[Sentence]
+    emit: str, target: str | None, stats: bool, compiler: Compiler, sentences: Iterable[Sentence]
 ) -> Iterator[Emitted]:
     from qnlpc.artefacts import emit_each
 
-    return emit_each(compiler, sentences, _format(emit, target, compiler) if isinstance(emit, str) else emit)
+    return emit_each(compiler, sentences, _format(emit, target, stats, compiler))
 
 
 def _exactly(

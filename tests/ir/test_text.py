@@ -55,6 +55,8 @@ def test_format_1_stays_readable(checkout):
         ("circuit 1 {\n  postselect q0\n  h q0\n  output\n}", "q0 has ended"),
         ("circuit 2 {\n  cx q0 q1\n  output q0\n}", "q1 is neither an output"),
         ("circuit 1 {\n  h q0 @\n  output q0\n}", "x.ir:3:8: expected"),
+        ("circuit 1 {\n  rx(2 p0) q0\n  output q0\n}", "x.ir:3:5: expected angle"),
+        ('diagram {\n  $1 = "a" ()\n  output\n}', r"x.ir:3:3: found \$1 where \$0 is due"),
         ("network {\n  sizes 2\n  zero [0]\n  output\n}", "loose end"),
         ('pregroup {\n  "a" (n n.l)\n  cups [0 1]\n}', "n needs n.r on its right"),
         ('derivation {\n  #0 = word `N` "a"\n  #1 = word `N` "b"\n  #2 = fa `N` #0 #1\n}', "fa cannot make N"),
@@ -63,6 +65,24 @@ def test_format_1_stays_readable(checkout):
 def test_a_fault_is_named(body, message):
     with pytest.raises(QnlpcError, match=message):
         from_text(f"qnlpc 1\n{body}", "x.ir")
+
+
+def test_spacing_and_comments_are_free():
+    tidy = """qnlpc 1
+    diagram {
+      $0 = "a" (n s)
+      %0:n %1:s = box $0
+      output %0 %1
+    }
+    circuit 2 {
+      $0 = "a" () slots 2
+      crz(p0 + -0.5*p1 + 1e+2) q0 q1
+      output q0 q1
+    }"""
+    loose = tidy.replace("(", "(\t").replace(")", " )").replace(":", " : ").replace("*", " * ")
+    loose = loose.replace(" + ", "+").replace(" q", "   q").replace("\n", " // a note\n\n")
+    assert from_text(loose) == from_text(tidy)
+    assert from_text(tidy)[1].ir.ops[0].angle == (100.0, ((0, 1.0), (1, -0.5)))
 
 
 def test_a_later_format_is_refused():

@@ -49,6 +49,14 @@ def test_compiling_on_processes(qnlpc, corpus):
     assert folder("out") == files
 
 
+def test_stats_on_processes(qnlpc, corpus):
+    alone = qnlpc("compile", *corpus, "--stats", "-o", "out", "--jobs", 1, status=1)
+    files = folder("out")
+    assert "mean of 28 sentences" in alone.err and b'"stats": {"before"' in files["manifest.json"]
+    assert qnlpc("compile", *corpus, "--stats", "-o", "out", "--jobs", 2, status=1) == alone
+    assert folder("out") == files
+
+
 def test_english_on_workers_that_start_by_themselves(qnlpc, corpus, monkeypatch):
     monkeypatch.setenv("QNLPC_PARSE_CACHE_MB", "0")
     alone = qnlpc("compile", "s.txt", "--emit", "ccg", "--jobs", 1)

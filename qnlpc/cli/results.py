@@ -1,0 +1,47 @@
+"""Print what sentences evaluate to: one line or one JSON object each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from json import dumps
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from qnlpc.devices.results import Sample
+    from qnlpc.evaluation import Result
+
+
+def print_exact(results: Iterable[Result], backend: str | None, json: bool) -> int:
+    from qnlpc.backends.engine import default_backend
+
+    count, backend = 0, backend or default_backend()
+    for sentence, probabilities, log_norm in results:
+        count += 1
+        if json:
+            record = {"line": sentence.line, "text": sentence.text, "probabilities": probabilities.tolist()}
+            print(dumps(record | {"log_norm": log_norm, "backend": backend}))
+        else:
+            numbers = (
+                " ".join(f"{p:.4f}" for p in probabilities) if len(probabilities) > 1 else f"ln|v|² = {log_norm:.4f}"
+            )
+            print(f"{sentence.line:>4}  {numbers}  {sentence.text}")
+    return count
+
+
+def print_samples(samples: Iterable[Sample], json: bool) -> None:
+    for sample in samples:
+        line, text = sample.sentence.line, sample.sentence.text
+        if json:
+            record = {"line": line, "text": text, "probabilities": sample.probabilities.tolist()}
+            print(dumps(record | sample.details()))
+            continue
+        if len(sample.probabilities) > 1:
+            rows, heading = list(zip(sample.probabilities, sample.interval)), ""
+        else:
+            rows, heading = [(sample.weight, sample.weight_interval)], "|v|² = "
+        if sample.shots is None:
+            numbers, source = " ".join(f"{value:.4f}" for value, _ in rows), "exact"
+        else:
+            numbers = " ".join(f"{value:.3f} [{low:.3f}, {high:.3f}]" for value, (low, high) in rows)
+            source = f"kept {sample.kept:,} of {sample.shots:,}"
+        print(f"{line:>4}  {heading}{numbers}  {source} on {sample.backend}  {text}")
