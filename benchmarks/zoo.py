@@ -10,7 +10,7 @@ from harness import compare, heading, workload
 from qnlpc import Settings
 from qnlpc.zoo.cnm import CNM, Network
 from qnlpc.zoo.layers import Batch, window_weights
-from qnlpc.zoo.training import Trainer
+from qnlpc.zoo.trainer import KindTrainer
 from qnlpc.zoo.word_table import WordTable
 
 # The authors' settings for TREC-QA.
@@ -46,10 +46,10 @@ def epoch(kind: CNM, rows: list[tuple[str, str, int]]) -> tuple[float, float]:
     def watch(records, total):
         start = process_time()
         for record in records:
-            result.append((process_time() - start, record["loss"]))
+            result.append((process_time() - start, record.train_loss))
             yield record
 
-    trainer = Trainer(kind, settings=Settings(epochs=1, holdout=0))
+    trainer = KindTrainer(kind, settings=Settings(epochs=1, holdout=0))
     trainer.fit(trainer.labelled(rows), watch=watch)
     return result[0]
 

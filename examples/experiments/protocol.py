@@ -9,18 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from qnlpc import Compiler, DeviceSettings, Model, Reporter, Sampler, Settings, Trainer, read_corpus, train
+from qnlpc import Compiler, DeviceSettings, Model, Sampler, Settings, Trainer, read_corpus, train
 from qnlpc.model.prediction import predict
+from qnlpc.reporting import TolerantReporter
 
 SHOTS, ITERATIONS = 8192, 100
 Pairs = Sequence[tuple[str, str]]
-
-
-class Tolerant(Reporter):
-    """A sentence with no surviving shot gets no prediction, and so counts as an error."""
-
-    def failed(self, error: Exception) -> None:
-        pass
 
 
 def arguments(description: str | None, *, data: bool = True) -> argparse.Namespace:
@@ -45,8 +39,8 @@ def bits(probabilities: Any, targets: Any) -> Any:
 
 
 def error(model: Model, pairs: Pairs, seed: int | None = None) -> float:
-    """With a seed, from shots; otherwise exact."""
-    compiler = Compiler(model=model, level=1, reporter=Tolerant())
+    """With a seed, from shots; otherwise exact. A sentence with no surviving shot counts as an error."""
+    compiler = Compiler(model=model, level=1, reporter=TolerantReporter())
     sampler = None if seed is None else Sampler(compiler, "jit", DeviceSettings(shots=SHOTS, shot_seed=seed))
     predictions = predict(compiler, compiler.parse([text for text, _ in pairs]), sampler)
     return 1 - sum(each.label == pairs[each.sentence.line - 1][1] for each in predictions) / len(pairs)
@@ -63,8 +57,8 @@ def published(training: Pairs, test: Pairs, seed: int, *, gain: float, **options
         seed=seed,
     )
     sampler = partial(Sampler, backend="jit", settings=DeviceSettings(shots=SHOTS, shot_seed=seed))
-    trainer = Trainer(settings=settings, sampler=sampler, level=1, **options)
-    model = trainer.fit(trainer.labelled(training), keep_last=True)
+    trainer = Trainer(settings=settings, sampler=sampler, level=1, keep_last=True, **options)
+    model = trainer.fit(trainer.labelled(training))
     return error(model, training, seed), error(model, test, seed)
 
 

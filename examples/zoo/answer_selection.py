@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 from common import parser, row
 
-from qnlpc import Layout
+from qnlpc import Layout, train
 from qnlpc.corpus import read_corpus
 from qnlpc.zoo import runs
 from qnlpc.zoo.ranking import retriever, score_pairs
-from qnlpc.zoo.training import train
 
 Rows = list[tuple[str, str, int]]
 PUBLISHED = {
@@ -56,9 +55,9 @@ for name in arguments.sets:
             if kind.startswith(("bm25", "qlm"))
             else (
                 train(
-                    CHOSEN.get((name, kind), kind),
                     training,
                     dev,
+                    kind=CHOSEN.get((name, kind), kind),
                     vectors=arguments.vectors,
                     epochs=arguments.epochs,
                     seed=seed,

@@ -5,11 +5,10 @@ import math
 import numpy as np
 from common import accuracy, labelled, logistic_regression, parser, row
 
-from qnlpc import Compiler
+from qnlpc import Compiler, train
 from qnlpc.zoo.ambiguity import Senses
 from qnlpc.zoo.bag_of_words import adder
 from qnlpc.zoo.born import BornMachine
-from qnlpc.zoo.training import train
 
 PAIRS = (
     "green apple, red apple, yellow banana, ripe banana, red pepper, "
@@ -26,7 +25,7 @@ arguments = parser(__doc__).parse_args()
 training, test = (labelled(arguments.data / "mc" / "plain" / f"{part}.txt") for part in ("train", "test"))
 baseline = f"{logistic_regression(training, test):.1%} logistic regression"
 for kind, published in PUBLISHED.items():
-    model = train(kind, training, vectors=arguments.vectors if kind.startswith("qsvm") else None)
+    model = train(training, kind=kind, vectors=arguments.vectors if kind.startswith("qsvm") else None)
     row(f"`{kind}`", "MC accuracy", f"{accuracy(model, test, 'jit'):.1%}", published, baseline)
 
 machine = BornMachine((first, second) for first, second in map(str.split, PAIRS.split(",")))

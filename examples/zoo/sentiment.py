@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from common import accuracy, labelled, logistic_regression, parser, row
 
+from qnlpc import train
 from qnlpc.textfiles import read_text
 from qnlpc.zoo.kind import words_of
-from qnlpc.zoo.training import train
 
 Rows = list[tuple[str, str]]
 PUBLISHED = {"mr": "82.2%", "cr": "85.7%", "subj": "95.3%", "mpqa": "90.4%", "sst2": "95.3% with BERT"}
@@ -38,7 +38,7 @@ arguments = options.parse_args()
 for name in arguments.sets:
     figures = []
     for training, dev, test in splits(arguments.data / name, arguments.folds):
-        model = train("texttn", training, dev, vectors=arguments.vectors, epochs=arguments.epochs, holdout=0.1)
+        model = train(training, dev, kind="texttn", vectors=arguments.vectors, epochs=arguments.epochs, holdout=0.1)
         figures.append((accuracy(model, test), logistic_regression(training, test)))
     ours, baseline = np.mean(figures, 0)
     task = f"{name} accuracy, {len(figures)} split(s)"
@@ -51,5 +51,5 @@ if arguments.lexicon:
     # The first fold is the dev set, on which GQLM's settings were chosen.
     test, _, _ = next(splits(arguments.data / "mr", 1))
     counted = np.mean([(sum(signs.get(w, 0) for w in words_of(text)) > 0) == (label == "pos") for text, label in test])
-    ours = accuracy(train("gqlm", lexicon, vectors=arguments.vectors), test)
+    ours = accuracy(train(lexicon, kind="gqlm", vectors=arguments.vectors), test)
     row("`gqlm`", "mr accuracy", f"{ours:.1%}", "62.9% on OMD", f"{counted:.1%} counting the lexicon's words")

@@ -5,19 +5,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, make_compiler, require_files
+from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, require_files
 from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
+from qnlpc.cli.outputs import check_outputs
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
+from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout, read_corpus
 from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.storage import write_atomically
-from qnlpc.model import DIAGRAM, Model
-from qnlpc.model.metrics import format_score, score
+from qnlpc.model import KindModel, Model
+from qnlpc.model.metrics import Scorecard, format_score
 from qnlpc.model.prediction import Prediction, predict
 from qnlpc.parallel import predicted
 
@@ -54,38 +55,32 @@ def command(
         The most threads for the JIT to use. Default: one per core.
     """
     require_files(files)
-    trained = Model.load(model)
-    exact = not (device or DeviceSettings()).samples(backend)
-    layout = layout or Layout()
+    check_outputs([metrics], [*files, model])
+    trained, reporter, layout = Model.load(model), ConsoleReporter(), layout or Layout()
     layout = replace(layout, labels=layout.labels or trained.labels)
-    if trained.kind == DIAGRAM or not exact:
-        compiler, reporter = make_compiler(options, optimisation, model=trained)
-    else:
-        reporter = ConsoleReporter()
-    if trained.kind != DIAGRAM or not exact:
+    compiling: dict[str, Any] = {"model": trained, "reporter": reporter, **(vars(optimisation) if optimisation else {})}
+    sampler = None
+    if (device or DeviceSettings()).samples(backend):
         refuse_workers(workers)
-    sampler = None if exact else open_sampler(compiler, backend or "jit", device)
+        sampler = open_sampler(Compiler(options, **compiling), backend or "jit", device)
     predictions: Iterable[Prediction]
-    if trained.kind != DIAGRAM:
-        from qnlpc.zoo import prediction as other_kinds
+    if isinstance(trained, KindModel):
+        from qnlpc.zoo.prediction import predict as predict_with_kind
 
+        refuse_workers(workers)
         examples = (example for file in files for example in read_corpus(file, layout, reporter))
-        predictions = other_kinds.predict(trained, examples, sampler or backend, options, reporter)
+        predictions = predict_with_kind(trained, examples, sampler or backend, options, reporter)
     elif sampler:
-        predictions = predict(compiler, compiler.read(*files, layout=layout), sampler)
+        predictions = predict(sampler.compiler, sampler.compiler.read(*files, layout=layout), sampler)
     else:
-        predictions = predicted(compiler, files, backend, threads, workers, layout=layout)
-    task, count, pairs = trained.task, 0, []
-    for prediction in tracked(predictions, "predicting", quiet=sys.stdout.isatty()):
+        predictions = predicted(Compiler(options, **compiling), files, backend, threads, workers, layout=layout)
+
+    count, scorecard = 0, Scorecard(trained.task, reporter)
+    for prediction in tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty()):
         count += 1
         print(dumps(_record(prediction)) if json else _row(prediction))
-        if prediction.sentence.label is not None:
-            try:
-                pairs.append((task.value(prediction.sentence), task.decide(prediction.probabilities)))
-            except InputError as error:
-                reporter.note(f"{error.location}: not scored: {error.message}")
-    if pairs:
-        scores = score(task, *np.array(pairs).T)
+        scorecard.add(prediction.sentence, prediction.label)
+    if scores := scorecard.scores():
         say(format_score("against the labels", scores))
         if metrics:
             write_atomically(Path(metrics), (dumps(scores) + "\n").encode())

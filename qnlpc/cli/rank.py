@@ -16,7 +16,8 @@ from qnlpc.cli.outputs import check_outputs
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.storage import write_atomically
-from qnlpc.model import Model
+from qnlpc.model import KindModel, Model
+from qnlpc.model.metrics import format_score
 from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
@@ -98,7 +99,7 @@ def command(
     if json or not output:
         sys.stdout.writelines(line for query in run for line in _lines(query, run[query], *shown[query], json=json))
     if judgements:
-        say(runs.summary("against the labels", run, judgements))
+        say(format_score("against the labels", runs.score(run, judgements)))
     candidates = counted(sum(map(len, run.values())), "candidate")
     return reporter.finish(f"ranked {candidates} for {len(run):,} {'query' if len(run) == 1 else 'queries'}")
 
@@ -149,7 +150,7 @@ def _lines(name: str, scores: dict[str, float], query: str, texts: dict[str, str
 
 
 def _explain(ranker: Model | Retriever, *, json: bool) -> int:
-    if not (isinstance(ranker, Model) and hasattr(ranker.method, "explain")):
+    if not (isinstance(ranker, KindModel) and hasattr(ranker.method, "explain")):
         raise UsageError("--explain needs a cnm model")
     for number, nearest in enumerate(ranker.method.explain(ranker), 1):
         plain = f"{number:4}  {' '.join(word for word, _ in nearest)}"

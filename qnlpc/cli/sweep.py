@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from json import dumps
 from statistics import fmean
@@ -15,10 +15,12 @@ from qnlpc.cli.arguments import LayoutOptions, ModelOptions, require_files
 from qnlpc.cli.console import ConsoleReporter, counted, tracked
 from qnlpc.cli.outputs import check_model_output
 from qnlpc.cli.parallel_arguments import WorkerOptions
-from qnlpc.corpus import Layout, read_corpus
+from qnlpc.cli.train import NOTHING_TRAINED, SettingsOptions
 from qnlpc.ir.errors import UsageError, suggest
+from qnlpc.model import DIAGRAM
+from qnlpc.model.metrics import aligned
 from qnlpc.options import Options
-from qnlpc.training import Settings
+from qnlpc.training import Settings, make_trainer
 from qnlpc.training.sweep import VARIABLE, Trial, mean_and_spread, sweep
 
 # A comma belongs to a value of these, as in `n=2,s=1`.
@@ -29,6 +31,7 @@ def command(
     *files: str,
     vary: list[str] | None = None,
     seeds: int = 3,
+    kind: str = DIAGRAM,
     dev: str | None = None,
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     json: bool = False,
@@ -36,7 +39,7 @@ def command(
     backend: str | None = None,
     layout: LayoutOptions = None,
     options: ModelOptions = None,
-    settings: Annotated[Settings | None, Parameter(name="*", group="Training")] = None,
+    settings: SettingsOptions = None,
     workers: WorkerOptions = None,
 ) -> int:
     """Train with several seeds for each combination of settings, and rank the combinations on the dev set.
@@ -49,6 +52,8 @@ def command(
         A model or training option and its values, as in `layers=1,2` or `'qubits=1 n=2,s=1'`. May be repeated.
     seeds
         How many seeds each combination gets, counting from --seed.
+    kind
+        The model, as for `qnlpc train`. It can vary too.
     dev
         Labelled sentences to compare on. Default: a fifth of the corpus.
     output
@@ -62,42 +67,29 @@ def command(
     """
     require_files(files)
     if output:
-        check_model_output(output, [], [*files, dev])
-    grid = _grid(vary or [])
-    reporter = ConsoleReporter()
-    layout = layout or Layout()
-    layout = replace(layout, labelled=layout.labelled is not False)
-    examples = [example for file in files for example in read_corpus(file, layout, reporter)]
-    held_out = list(read_corpus(dev, layout, reporter)) if dev else []
+        check_model_output(output, [], [*files, dev, settings.vectors if settings else None])
+    grid, reporter = _grid(vary or []), ConsoleReporter()
+    reader = make_trainer(grid.get("kind", [kind])[0], reporter=reporter)
+    examples = [example for file in files for example in reader.examples(file, layout)]
+    held_out = list(reader.examples(dev, layout)) if dev else []
     if reporter.counts["failed"] and not skip_failures:
-        return reporter.finish("nothing was trained: mend these lines, or pass --skip-failures")
+        return reporter.finish(NOTHING_TRAINED)
     reporter.counts.clear()
 
-    given = {"options": options, "settings": settings, "workers": workers, "skip_failures": skip_failures}
-    trials = sweep(examples, held_out, grid, seeds, backend=backend, **given)  # type: ignore[arg-type]
+    given: dict[str, Any] = {"kind": kind, "options": options, "settings": settings, "workers": workers}
+    trials = sweep(examples, held_out, grid, seeds, skip_failures=skip_failures, backend=backend, **given)
     total = seeds * math.prod(map(len, grid.values()))
+    shown = tracked(trials, "training", total, quiet=json and sys.stdout.isatty())
     ranked: list[list[Trial]] = []
-    best, told = None, set()
-    for _, group in groupby(tracked(trials, "training", total, quiet=json and sys.stdout.isatty()), _label):
-        done = []
-        for trial in group:
-            if json:
-                print(dumps(_record(trial)), flush=True)
-            if trial.error is None:
-                done.append(trial)
-            elif str(trial.error) in told:
-                reporter.counts["failed"] += 1
-            else:
-                told.add(str(trial.error))
-                reporter.note(f"{_label(trial)}, seed {trial.seed}, failed:")
-                reporter.counts["failed"] += 1
-                reporter.failed(trial.error)
-        if done and (not ranked or _merit(done) > max(map(_merit, ranked))):
-            best = max(done, key=lambda trial: trial.merit)
+    best, best_merit = None, -math.inf
+    for _, group in groupby(_successes(shown, reporter, json=json), _label):
+        done = list(group)
+        ranked.append([trial._replace(model=None) for trial in done])
+        if best is None or _merit(done) > best_merit:
+            best, best_merit = max(done, key=lambda trial: trial.merit), _merit(done)
             # Saved at once, so that a sweep that is cut short still leaves its best.
             if output and best.model:
                 best.model.save(output)
-        ranked += [[trial._replace(model=None) for trial in done]] if done else []
     if best is None:
         return reporter.finish("nothing was trained")
     if not json:
@@ -106,8 +98,24 @@ def command(
     return reporter.finish(f"ran {counted(total, 'trial')}; best on the dev set: {_label(best)}{saved}")
 
 
+def _successes(trials: Iterable[Trial], reporter: ConsoleReporter, *, json: bool) -> Iterator[Trial]:
+    """Failures are counted, and each different one is told once."""
+    told = set()
+    for trial in trials:
+        if json:
+            print(dumps(_record(trial)), flush=True)
+        if trial.error is None:
+            yield trial
+            continue
+        reporter.counts["failed"] += 1
+        if str(trial.error) not in told:
+            told.add(str(trial.error))
+            reporter.note(f"{_label(trial)}, seed {trial.seed}, failed:")
+            reporter.failed(trial.error)
+
+
 def _grid(specifications: list[str]) -> dict[str, list[Any]]:
-    hints = get_type_hints(Options) | get_type_hints(Settings)
+    hints = {"kind": str} | get_type_hints(Options) | get_type_hints(Settings)
     grid: dict[str, list[Any]] = {}
     for specification in specifications:
         written, _, values = specification.partition("=")
@@ -128,7 +136,7 @@ def _grid(specifications: list[str]) -> dict[str, list[Any]]:
 
 def _value(name: str, hint: Any, text: str) -> Any:
     if text == "default":
-        return VARIABLE[name].default
+        return VARIABLE[name]
     return int(text) if hint in (int, int | None) else convert(hint, [text])
 
 
@@ -142,18 +150,18 @@ def _merit(trials: list[Trial]) -> float:
 
 
 def _record(trial: Trial) -> dict[str, object]:
-    return {"settings": trial.choice, "seed": trial.seed} | (
-        {"error": trial.error.message} if trial.error else trial.scores
-    )
+    outcome = {"error": trial.error.message} if trial.error else trial.scores
+    return {"settings": trial.choice, "seed": trial.seed, **outcome}
 
 
 def _table(ranked: list[list[Trial]]) -> str:
+    metric = ranked[0][0].metric
+
     def figure(trials: list[Trial], part: str) -> str:
         mean, spread = mean_and_spread(trials, part)
-        form = ".1%" if trials[0].metric == "accuracy" else ".4g"
+        form = {"accuracy": ".1%", "map": ".4f"}.get(metric, ".4g")
         return f"{mean:{form}}" + (f" ± {spread:{form}}" if len(trials) > 1 else "")
 
-    rows = [["settings", f"dev {ranked[0][0].metric.replace('_', ' ')}", "train", "seeds"]]
+    rows = [["settings", f"dev {metric.replace('_', ' ').replace('map', 'MAP')}", "train", "seeds"]]
     rows += [[_label(each[0]), figure(each, "dev"), figure(each, "train"), str(len(each))] for each in ranked]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows)
+    return "\n".join(aligned(rows))

@@ -2,11 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from functools import partial
-from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any, TypeAlias
 
 from cyclopts import Parameter
 
@@ -15,19 +13,19 @@ from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions
 from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.outputs import check_model_output
-from qnlpc.corpus import Layout
 from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.model import DIAGRAM
-from qnlpc.model.metrics import format_score
-from qnlpc.training import Settings, Trainer
-from qnlpc.training.curves import LearningCurve, log_line
-from qnlpc.training.search import Record
+from qnlpc.model import DIAGRAM, Model
+from qnlpc.model.metrics import Scores, format_score
+from qnlpc.training import Settings, make_trainer
+from qnlpc.training.base import BaseTrainer
+from qnlpc.training.curves import LearningCurve
+from qnlpc.training.journal import Record
+from qnlpc.training.settings import SMALL_CORPUS
 
-if TYPE_CHECKING:
-    from qnlpc.zoo.training import Trainer as OtherTrainer
-
-_NOTHING_TRAINED = "nothing was trained: mend these lines, or pass --skip-failures"
+SettingsOptions: TypeAlias = Annotated[Settings | None, Parameter(name="*", group="Training")]
+NOTHING_TRAINED = "nothing was trained: mend these lines, or pass --skip-failures"
+_NEAR_CHANCE = 0.05
 
 
 def command(
@@ -43,7 +41,7 @@ def command(
     threads: int | None = None,
     layout: LayoutOptions = None,
     options: ModelOptions = None,
-    settings: Annotated[Settings | None, Parameter(name="*", group="Training")] = None,
+    settings: SettingsOptions = None,
     optimisation: OptimisationOptions = None,
     device: DeviceOptions = None,
 ) -> int:
@@ -77,93 +75,64 @@ def command(
     checkpoint = Path(f"{output}.checkpoint")
     check_model_output(output, [log, plot], [*files, dev, settings.vectors if settings else None])
     reporter = ConsoleReporter()
-    if kind != DIAGRAM:
-        from qnlpc.zoo.training import Trainer as OtherTrainer
-
-        unused = {"plot": plot, "resume": resume, "backend": backend, "threads": threads}
-        for name in [name for name, value in unused.items() if value]:
-            raise UsageError(f"--{name} is for training diagrams, not --kind {kind}")
-        if optimisation or device:
-            raise UsageError(f"training --kind {kind} runs no circuit, so it takes no options of passes or devices")
-        other = OtherTrainer(kind, options, settings, reporter)
-        return _train_other(other, files, dev, layout, output, log, reporter, skip_failures=skip_failures)
+    running: dict[str, Any] = {"backend": backend, "threads": threads}
+    if kind == DIAGRAM:
+        running |= vars(optimisation) if optimisation else {}
+        if (device or DeviceSettings()).samples(backend):
+            running["sampler"] = partial(open_sampler, backend=backend or "jit", settings=device)
+            running["backend"] = backend if backend in EXACT_BACKENDS else None
+    elif optimisation or device:
+        raise UsageError(f"training --kind {kind} runs no circuit, so it takes no options of passes or devices")
+    trainer = make_trainer(kind, options, settings, reporter=reporter, **running)
+    if (log or plot or resume) and not trainer.has_epochs:
+        raise UsageError(f"--kind {kind} is fitted in one step, so it takes no --log, --plot or --resume")
     if resume and not checkpoint.exists():
         raise InputError("there is no checkpoint to resume from", Location(str(checkpoint)))
     curve = LearningCurve(plot) if plot else None
-    exact = not (device or DeviceSettings()).samples(backend)
-    trainer = Trainer(
-        options,
-        settings,
-        backend=backend if backend in EXACT_BACKENDS else None,
-        threads=threads,
-        sampler=None if exact else partial(open_sampler, backend=backend or "jit", settings=device),
-        reporter=reporter,
-        **(vars(optimisation) if optimisation else {}),
-    )
-    sentences = [sentence for file in files for sentence in trainer.labelled(file, layout)]
+
+    examples = [example for file in files for example in trainer.labelled(file, layout)]
     held_out = trainer.labelled(dev, layout) if dev else []
     if reporter.counts["failed"] and not skip_failures:
-        return reporter.finish(_NOTHING_TRAINED)
+        return reporter.finish(NOTHING_TRAINED)
     if resume is False:
         checkpoint.unlink(missing_ok=True)
-
-    def watch(records: Iterable[Record], total: int) -> Iterator[Record]:
-        with ExitStack() as stack:
-            file = stack.enter_context(open(log, "w", buffering=1)) if log else None
-            if file:
-                file.writelines(map(log_line, trainer.history))
-            for record in tracked(records, "training", total):
-                if file:
-                    file.write(log_line(record))
-                yield record
-
     try:
-        model = trainer.fit(sentences, held_out, checkpoint=checkpoint, watch=watch)
+        model = trainer.fit(examples, held_out, checkpoint=checkpoint, watch=partial(_logged, trainer, log))
     except KeyboardInterrupt:
         say("interrupted" + (f"; the same command resumes from {checkpoint}" if checkpoint.exists() else ""))
         return 130
     model.save(output)
-    checkpoint.unlink(missing_ok=True)
-    best = trainer.best
-    assert best is not None
+    if trainer.has_epochs:
+        checkpoint.unlink(missing_ok=True)
+
     for name, scores in trainer.scores.items():
         print(format_score(name, scores))
-    if curve:
-        curve.draw(trainer.history, best, "accuracy" if model.labels else "mean absolute error")
-    angles = counted(len(model.arrays["angles"]), "angle")
-    reporter.finish(f"wrote {output}: {angles}, from epoch {best.epoch} of restart {best.restart}")
+    if _needs_another_reader(model, trainer.scores):
+        reporter.note("this is near chance; on real text, try --reader tree-unibox")
+    if curve and trainer.best:
+        score_name = "MAP" if trainer.ranks else "accuracy" if model.labels else "mean absolute error"
+        curve.draw(trainer.history, trainer.best, score_name)
+    reporter.finish(f"wrote {output}: {_described(model, trainer.best)}")
     return 0
 
 
-def _train_other(
-    trainer: "OtherTrainer",
-    files: tuple[str, ...],
-    dev: str | None,
-    layout: Layout | None,
-    output: str,
-    log: str | None,
-    reporter: ConsoleReporter,
-    *,
-    skip_failures: bool,
-) -> int:
-    examples = [example for file in files for example in trainer.labelled(file, layout)]
-    held_out = trainer.labelled(dev, layout) if dev else []
-    if reporter.counts["failed"] and not skip_failures:
-        return reporter.finish(_NOTHING_TRAINED)
+def _logged(trainer: BaseTrainer[Any, Any], log: str | None, records: Iterable[Record], most: int) -> Iterator[Record]:
+    with open(log or os.devnull, "w", buffering=1) as file:
+        file.writelines(record.log_line() for record in trainer.history)
+        for record in tracked(records, "training", most):
+            file.write(record.log_line())
+            yield record
 
-    def watch(records: Iterable[dict[str, float]], total: int) -> Iterator[dict[str, float]]:
-        with open(log or os.devnull, "w", buffering=1) as file:
-            for record in tracked(records, "training", total):
-                file.write(dumps(record) + "\n")
-                yield record
 
-    try:
-        model = trainer.fit(examples, held_out, watch)
-    except KeyboardInterrupt:
-        say("interrupted")
-        return 130
-    model.save(output)
-    print(trainer.report(model))
-    epoch = f", from epoch {model.details['epoch']}" if "epoch" in model.details else ""
-    reporter.finish(f"wrote {output}: a {model.kind} model{epoch}")
-    return 0
+def _needs_another_reader(model: Model, scores: dict[str, Scores]) -> bool:
+    if model.kind != DIAGRAM or model.options.reader not in (None, "discocat") or "dev" not in scores:
+        return False
+    large = bool(model.labels) and scores["train"]["examples"] >= SMALL_CORPUS
+    return large and scores["dev"]["accuracy"] < scores["dev"]["majority_baseline"] + _NEAR_CHANCE
+
+
+def _described(model: Model, kept: Record | None) -> str:
+    if model.kind != DIAGRAM:
+        return f"a {model.kind} model" + (f", from epoch {kept.epoch}" if kept else "")
+    assert kept is not None
+    return f"{counted(model.vocabulary.size, 'angle')}, from epoch {kept.epoch} of restart {kept.restart}"

@@ -15,7 +15,7 @@ from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.model.vocabulary import TrainedAngles
 
 if TYPE_CHECKING:
-    from qnlpc.devices import Sampler
+    from qnlpc.devices.sampler import Sampler
 
 
 class Prediction(NamedTuple):
@@ -31,12 +31,17 @@ class Prediction(NamedTuple):
     result: Any
 
 
+def check_outcomes(found: int, classes: int) -> None:
+    """A sentence needs an outcome for each class, or else none: then it is a truth value."""
+    if found < classes and (found, classes) != (1, 2):
+        raise InputError(f"this sentence has {found} outcome(s), but the model has {classes} classes")
+
+
 def class_weights(weights: Floats, total: float, outcomes: int) -> Floats:
     """Keep the outcomes that name classes. A sentence with no output is true with probability `total`."""
-    if len(weights) == 1 and outcomes == 2:
+    check_outcomes(len(weights), outcomes)
+    if len(weights) == 1:
         return np.array([1 - min(total, 1.0), min(total, 1.0)])
-    if len(weights) < outcomes:
-        raise InputError(f"this sentence has {len(weights)} outcome(s), but the model has {outcomes} classes")
     return weights[:outcomes]
 
 
@@ -69,5 +74,5 @@ def predict(
             compiler.reporter.fail(error, sentence.place)
             continue
         weights = weights / weights.sum()
-        label = model.task.spell(float(model.task.decide(weights)))
+        label = model.task.answer(weights)
         yield Prediction(sentence, label, weights, angles.unseen(sentence.ir.boxes), result)

@@ -97,5 +97,7 @@ class Task:
             return probabilities.argmax(-1)
         return self.low + (self.high - self.low) * probabilities[..., 1]
 
-    def spell(self, value: float) -> str | float:
+    def answer(self, probabilities: Floats) -> str | float:
+        """The label, as it was spelt in training, or the real value."""
+        value = self.decide(probabilities)
         return self.labels[int(value)] if self.labels else float(value)

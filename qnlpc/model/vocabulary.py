@@ -56,7 +56,7 @@ class Vocabulary:
                 return Entry(np.arange(slots.start, slots.stop), UNSEEN_WORDS if name == STAND_IN else None)
         key = (stand_in(box), count)
         if key not in self._nearest:
-            self._nearest[key] = max(self._stand_ins, key=lambda other: self._likeness(box, count, other), default=None)
+            self._nearest[key] = self._likest(box, count)
         likest = self._nearest[key]
         return Entry(np.resize(self.slots[likest] if likest else range(self.size), count), UNSEEN_TYPES)
 
@@ -65,11 +65,17 @@ class Vocabulary:
         entries = [self.look_up(box, word.slots).slots for box, word in zip(tape.boxes, tape.words)]
         return np.concatenate([np.arange(0), *entries])
 
-    def _likeness(self, box: Box, count: int, other: Box) -> tuple[bool, bool, float]:
+    def _likest(self, box: Box, count: int) -> Box | None:
+        """A state for a state and a process for a process; then as many slots; then the likest wires."""
         from difflib import SequenceMatcher
 
-        similarity = SequenceMatcher(None, box.dom + box.cod, other.dom + other.cod).ratio()
-        return bool(box.dom) == bool(other.dom), len(self.slots[other]) == count, similarity
+        fits = {other: (bool(box.dom) == bool(other.dom), len(self.slots[other]) == count) for other in self._stand_ins}
+        best = max(fits.values(), default=None)
+        return max(
+            (other for other, fit in fits.items() if fit == best),
+            key=lambda other: SequenceMatcher(None, box.dom + box.cod, other.dom + other.cod).ratio(),
+            default=None,
+        )
 
 
 class TrainedAngles:

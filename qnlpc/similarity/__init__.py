@@ -1,9 +1,10 @@
 """Overlaps of words, sentences and texts: exact, as circuits, and trained."""
 
+from qnlpc.model.metrics import spearman
 from qnlpc.similarity.circuits import Estimate, overlap_circuit, sample_overlaps
 from qnlpc.similarity.closest import ClosestVector
 from qnlpc.similarity.cooccurrence import train_words
-from qnlpc.similarity.fitting import Fitting, spearman, train_pairs
+from qnlpc.similarity.fitting import Fitting, train_pairs
 from qnlpc.similarity.overlaps import overlaps
 from qnlpc.similarity.pairs import Pair, make_pairs, read_pairs
 

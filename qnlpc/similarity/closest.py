@@ -52,7 +52,8 @@ class ClosestVector:
     def __init__(self, compiler: Compiler, examples: Sequence[Sentence], fitting: Fitting | None = None) -> None:
         if not examples or not isinstance(first := examples[0].ir, Diagram):
             raise InputError("this needs labelled sentences to take the classes from")
-        self.compiler, self.labels = compiler, Task.infer(examples, "classes").labels
+        self.compiler, self.task = compiler, Task.infer(examples, "classes")
+        self.labels = self.task.labels
         boxes = [Box(f"<class {label}>", (), first.cod) for label in self.labels]
         self.classes = [state_of(b, examples[0].place)._replace(label=k) for b, k in zip(boxes, self.labels)]
         planned = Overlaps(compiler, self.pairs(examples), differentiable=True)

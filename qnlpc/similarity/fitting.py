@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +14,7 @@ from qnlpc.backends.runtime import ADAM_EPSILON, BETA1, BETA2
 from qnlpc.compiler import Compiler
 from qnlpc.ir.errors import InputError
 from qnlpc.model import Model
+from qnlpc.model.diagram import DiagramModel
 from qnlpc.model.task import Task
 from qnlpc.model.vocabulary import Vocabulary, stand_in
 from qnlpc.similarity.overlaps import Overlaps
@@ -73,7 +73,7 @@ class Descent:
 
     def epochs(self, count: int) -> Iterator[list[NDArray[np.intp]]]:
         """Each epoch's batches of the first `count` pairs."""
-        batches = -(-count // self.fitting.batch_size)
+        batches = math.ceil(count / self.fitting.batch_size)
         epochs = self.fitting.epochs or max(20, _LEAST_STEPS // batches)
         self._steps = epochs * batches
         for _ in range(epochs):
@@ -92,17 +92,8 @@ class Descent:
         self.load()
 
     def model(self) -> Model:
-        compiler = self.overlaps.compiler
-        options, frontend = compiler.options, compiler.frontend
-        lexicon = options.lexicon and Path(options.lexicon).name
-        words = [[box.name, box.signature, len(slots)] for box, slots in self.vocabulary.slots.items()]
-        return Model(
-            replace(options, root=str(frontend.root) if frontend.root else None, lexicon=lexicon),
-            Task(),
-            {"angles": np.concatenate([self.values[: self.overlaps.tape.slot_count], self.stand_ins])},
-            {"vocabulary": words, "purpose": "similarity"},
-            frontend.lexicon_text,
-        )
+        angles = np.concatenate([self.values[: self.overlaps.tape.slot_count], self.stand_ins])
+        return DiagramModel.of(self.overlaps.compiler, Task(), self.vocabulary, angles, purpose="similarity")
 
 
 def fit_squares(descent: Descent, targets: Floats, count: int, free: Floats | float = 1.0) -> None:
@@ -133,12 +124,3 @@ def train_pairs(
     descent = Descent(overlaps, fitting or Fitting())
     fit_squares(descent, scale.targets(np.array(list(map(scale.value, overlaps.pairs))))[:, 1], count)
     return descent.model()
-
-
-def spearman(ours: ArrayLike, theirs: ArrayLike) -> float:
-    """Rank correlation, with ties at their mean rank; NaN if either side is constant."""
-    ranks = []
-    for values in (ours, theirs):
-        _, places, counts = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
-        ranks.append((counts.cumsum() - counts / 2)[places])
-    return float(np.corrcoef(*ranks)[0, 1]) if all(rank.std() for rank in ranks) else math.nan

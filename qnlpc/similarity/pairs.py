@@ -15,6 +15,8 @@ from qnlpc.grammars.readers import Parse
 from qnlpc.ir.diagram import Box, DiagramBuilder
 from qnlpc.ir.errors import InputError, Location, QnlpcError, suggest
 from qnlpc.ir.types import Type, parse_type
+from qnlpc.model.metrics import spearman
+from qnlpc.model.task import Task
 from qnlpc.textfiles import FilePath
 
 
@@ -43,6 +45,15 @@ def make_pairs(compiler: Compiler, rows: Iterable[Sequence[object]]) -> list[Pai
         for line, (first, second, *score) in enumerate(rows, 1)
     ]
     return _pairs(compiler, examples)
+
+
+def agreement(results: Sequence[tuple[Pair, float]]) -> str:
+    """The end of a summary: how well the overlaps follow the pairs' scores, if all have one."""
+    try:
+        scores = [Task().value(pair) for pair, _ in results]
+    except InputError:
+        return ""
+    return f"; Spearman {spearman([value for _, value in results], scores):.3f}" if len(scores) > 1 else ""
 
 
 def _pairs(compiler: Compiler, examples: list[Example]) -> list[Pair]:

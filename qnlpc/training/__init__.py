@@ -1,6 +1,7 @@
-"""Fit a model's angles to labelled sentences."""
+"""Fit a model to labelled examples."""
 
+from qnlpc.training.api import make_trainer, train
 from qnlpc.training.settings import Settings
-from qnlpc.training.trainer import Trainer, train
+from qnlpc.training.trainer import Trainer
 
-__all__ = ["Settings", "Trainer", "train"]
+__all__ = ["Settings", "Trainer", "make_trainer", "train"]

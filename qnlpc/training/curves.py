@@ -1,19 +1,14 @@
-"""A run's history, as a log and as a picture."""
+"""A run's history as a picture."""
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
 from qnlpc.ir.errors import UsageError, require
-from qnlpc.training.search import Record
-
-
-def log_line(record: Record) -> str:
-    return json.dumps({name: value for name, value in record._asdict().items() if not math.isnan(value)}) + "\n"
+from qnlpc.training.journal import Record
 
 
 class LearningCurve:
@@ -30,11 +25,14 @@ class LearningCurve:
         for axes, quantity, title in zip(self.figure.subplots(1, 2), ("loss", "score"), ("loss", score_name)):
             for restart, group in groupby(history, lambda record: record.restart):
                 records, kept = list(group), restart == best.restart
-                for part, colour in (("train", "C0"), ("dev", "C1"))[: 1 + (not math.isnan(best.dev_loss))]:
+                for part, colour in (("train", "C0"), ("dev", "C1")):
+                    if math.isnan(getattr(best, f"{part}_{quantity}")):
+                        continue
                     values = [getattr(record, f"{part}_{quantity}") for record in records]
                     style = {"label": part} if kept else {"alpha": 0.2}
                     axes.plot([record.epoch for record in records], values, colour, **style)
             axes.axvline(best.epoch, color="grey", linestyle=":")
             axes.set(xlabel="epoch", ylabel=title)
-            axes.legend()
+            if axes.get_legend_handles_labels()[0]:
+                axes.legend()
         self.figure.savefig(self.path, dpi=150)

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import require
-from qnlpc.training.trainer import train
+from qnlpc.model import DIAGRAM
+from qnlpc.training.api import train
 
 if not TYPE_CHECKING:
     require("sklearn", "science")
@@ -25,6 +26,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        kind: str = DIAGRAM,
         lexicon: str | None = None,
         reader: str | None = None,
         rewrite: str | None = None,
@@ -38,7 +40,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
         settings: dict[str, Any] | None = None,
     ) -> None:
-        self.lexicon, self.reader, self.rewrite = lexicon, reader, rewrite
+        self.kind, self.lexicon, self.reader, self.rewrite = kind, lexicon, reader, rewrite
         self.ansatz, self.qubits, self.layers = ansatz, qubits, layers
         self.optimizer, self.epochs, self.batch_size, self.learning_rate = optimizer, epochs, batch_size, learning_rate
         self.seed, self.settings = seed, settings

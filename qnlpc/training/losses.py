@@ -60,8 +60,12 @@ def find_loss(loss: str | LossFunction) -> Loss:
     if ":" not in loss:
         raise UsageError(f"the loss is {', '.join(BUILT_IN)} or module:function, not {loss!r}")
     # As with `python -m`, a module in the current folder can be named.
-    sys.path.append(os.getcwd())
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     try:
-        return Loss(loss, resolve_name(loss))
+        function = resolve_name(loss)
     except (ImportError, AttributeError, ValueError) as error:
         raise UsageError(f"cannot load the loss {loss!r}: {error}") from None
+    if not callable(function):
+        raise UsageError(f"the loss {loss!r} is not a function")
+    return Loss(loss, function)

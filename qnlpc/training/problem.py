@@ -18,19 +18,19 @@ from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, QnlpcError
 from qnlpc.ir.network import Network
-from qnlpc.model.prediction import class_weights
+from qnlpc.model.prediction import check_outcomes, class_weights
 from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
 from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.training.losses import Loss
+from qnlpc.training.settings import SMALL_CORPUS
 
 if TYPE_CHECKING:
-    from qnlpc.devices import Sampler
+    from qnlpc.devices.sampler import Sampler
 
 Rows = NDArray[np.intp]
 # A type with no word that occurs once still needs a stand-in, which learns from this many of its words.
 _LESSONS_PER_TYPE = 4
 _SURVIVAL = 0.1
-SMALL_CORPUS = 500
 
 
 class Runner(NamedTuple):
@@ -44,7 +44,7 @@ def plan(compiler: Compiler, sentence: Sentence, tape: Tape, outcomes: int) -> N
     """Put a sentence on the tape; a failure names its line."""
     try:
         network = compiler.network(sentence)
-        class_weights(np.empty(min(network.size_of(network.outputs), outcomes)), 0.0, outcomes)
+        check_outcomes(network.size_of(network.outputs), outcomes)
         tape.add(network)
     except QnlpcError as error:
         error.location = error.location or sentence.place

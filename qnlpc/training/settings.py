@@ -9,6 +9,9 @@ from typing import Any, Literal
 
 from qnlpc.ir.errors import UsageError
 
+# Below this many examples, a corpus has none to spare for a dev set, and restarts cost little.
+SMALL_CORPUS = 500
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -53,6 +56,8 @@ class Settings:
         return replace(self, **{name: defaults[name] for name in unset})
 
     def __post_init__(self) -> None:
+        if self.task not in (None, "classes", "real"):
+            raise UsageError(f"--task is classes or real, not {self.task!r}")
         bounds = {
             "epochs": (1, 10**7),
             "batch_size": (1, math.inf),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import pickle
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
-from functools import partial
+from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,15 +16,21 @@ from typing import Any, NamedTuple
 
 from qnlpc.corpus import Example
 from qnlpc.ir.errors import LimitError, QnlpcError, UsageError, suggest
-from qnlpc.model import Model
+from qnlpc.model import DIAGRAM, Model
+from qnlpc.model.metrics import Scores, main_metric
 from qnlpc.options import Options
 from qnlpc.parallel.recording import Recorder
 from qnlpc.parallel.workers import WORTH_SECONDS, Workers, in_worker
 from qnlpc.textfiles import read_bytes
-from qnlpc.training import Settings, Trainer
+from qnlpc.training.api import make_trainer
+from qnlpc.training.base import Data
+from qnlpc.training.settings import Settings
 
 MAX_TRIALS = 100_000
-VARIABLE = {field.name: field for kind in (Options, Settings) for field in fields(kind) if field.name != "seed"}
+# What can vary, with its default.
+VARIABLE: dict[str, Any] = {"kind": DIAGRAM} | {
+    each.name: each.default for group in (Options, Settings) for each in fields(group) if each.name != "seed"
+}
 _HOLDOUT = 0.2
 
 
@@ -32,18 +39,18 @@ class Trial(NamedTuple):
 
     choice: dict[str, Any]
     seed: int
-    scores: dict[str, dict[str, Any]]
+    scores: dict[str, Scores]
     model: Model | None
     error: QnlpcError | None = None
 
     @property
     def metric(self) -> str:
-        return "accuracy" if "accuracy" in self.scores["dev"] else "mean_squared_error"
+        return main_metric(self.scores["dev"])
 
     @property
     def merit(self) -> float:
         """Higher is better."""
-        return self.scores["dev"][self.metric] * (1 if self.metric == "accuracy" else -1)
+        return self.scores["dev"][self.metric] * (-1 if self.metric == "mean_squared_error" else 1)
 
 
 def mean_and_spread(trials: Sequence[Trial], part: str) -> tuple[float, float]:
@@ -53,22 +60,52 @@ def mean_and_spread(trials: Sequence[Trial], part: str) -> tuple[float, float]:
 
 
 def sweep(
-    examples: Sequence[Example],
-    dev: Sequence[Example] = (),
+    data: Data,
+    dev: Data = (),
     grid: Mapping[str, Sequence[Any]] | None = None,
     seeds: int = 3,
     *,
+    kind: str = DIAGRAM,
     options: Options | None = None,
     settings: Settings | None = None,
     workers: Workers | None = None,
     skip_failures: bool = False,
     **training: Any,
 ) -> Iterator[Trial]:
-    """Yield a trial for each seed of each combination in `grid`, whose keys are fields of `Options` and `Settings`.
+    """Yield a trial for each seed of each combination in `grid`: of `kind`, and the fields of `Options` and `Settings`.
 
     Without `dev`, a fifth of the examples is held out: the same ones in every trial. `training` goes to the `Trainer`.
     """
-    grid, options, settings, workers = grid or {}, options or Options(), settings or Settings(), workers or Workers()
+    settings = settings or Settings()
+    if not dev:
+        if settings.holdout == 0:
+            raise UsageError("a sweep compares on a dev set; give --dev, or a --holdout above 0")
+        settings = replace(settings, holdout=settings.holdout or _HOLDOUT)
+    combinations = _combinations(_Job({}, kind, options or Options(), settings), grid or {}, seeds)
+    # A slip in the last combination should not wait for all the others.
+    trainers = (make_trainer(job.kind, job.options, job.settings, **training) for job in combinations)
+    reader, *others = {trainer.ranks: trainer for trainer in trainers}.values()
+    if others:
+        raise UsageError("kinds that rank cannot be compared with kinds that label")
+    paths = {path for job in combinations for path in (job.options.lexicon, job.settings.start) if path}
+    files = {path: read_bytes(path) for path in paths}
+    study = _Study(list(reader.examples(data)), list(reader.examples(dev)), files, training, skip_failures)
+    jobs = [
+        job._replace(settings=replace(job.settings, seed=seed))
+        for job in combinations
+        for seed in range(settings.seed, settings.seed + seeds)
+    ]
+    return _trials(study, jobs, workers or Workers())
+
+
+class _Job(NamedTuple):
+    choice: dict[str, Any]
+    kind: str
+    options: Options
+    settings: Settings
+
+
+def _combinations(given: _Job, grid: Mapping[str, Sequence[Any]], seeds: int) -> list[_Job]:
     for name in grid.keys() - VARIABLE.keys():
         raise UsageError(f"{name!r} is not an option that can vary{suggest(name, VARIABLE)}")
     count = seeds * math.prod(map(len, grid.values()))
@@ -76,71 +113,78 @@ def sweep(
         raise UsageError("a sweep needs at least one seed, and one value of each option")
     if count > MAX_TRIALS:
         raise LimitError(f"this is {count:,} trials, and a sweep takes {MAX_TRIALS:,}")
-    if not dev:
-        if settings.holdout == 0:
-            raise UsageError("a sweep compares on a dev set; give --dev, or a --holdout above 0")
-        settings = replace(settings, holdout=settings.holdout or _HOLDOUT)
 
-    tasks = []
-    files: dict[str, bytes] = {}
-    for values in product(*grid.values()):
-        choice = dict(zip(grid, values))
-        chosen = _with(options, choice), _with(settings, choice)
-        # A slip in the last combination should not wait for all the others.
-        Trainer(*chosen, **training)
-        files |= {path: read_bytes(path) for path in (chosen[0].lexicon, chosen[1].start) if path and path not in files}
-        for seed in range(settings.seed, settings.seed + seeds):
-            job = _Job(choice, chosen[0], replace(chosen[1], seed=seed), training, files, skip_failures)
-            tasks.append(partial(_run, job, examples, dev))
+    def chosen(group: Any, choice: dict[str, Any]) -> Any:
+        return replace(group, **{name: value for name, value in choice.items() if hasattr(group, name)})
 
+    choices = (dict(zip(grid, values)) for values in product(*grid.values()))
+    return [
+        _Job(choice, choice.get("kind", given.kind), chosen(given.options, choice), chosen(given.settings, choice))
+        for choice in choices
+    ]
+
+
+@dataclass
+class _Study:
+    """What the trials share. `files` travel with it, since a worker may be on another machine.
+
+    Parsing and planning can take longer than training, so the last prepared corpus is kept for the next trial.
+    """
+
+    examples: list[Example]
+    dev: list[Example]
+    files: dict[str, bytes]
+    training: dict[str, Any]
+    skip_failures: bool
+    _prepared: dict[object, object] = field(init=False, default_factory=dict)
+
+    def run(self, job: _Job) -> Trial:
+        with TemporaryDirectory(prefix="qnlpc-") as folder:
+            options = replace(job.options, lexicon=self._local(job.options.lexicon, Path(folder, "lexicon")))
+            settings = replace(job.settings, start=self._local(job.settings.start, Path(folder, "start")))
+            keywords: dict[str, Any] = {"threads": 1} if in_worker() and job.kind == DIAGRAM else {}
+            keywords["reporter"] = Recorder() if self.skip_failures else None
+            key = job.kind, job.options, settings.optimizer, settings.task, settings.holdout
+            try:
+                trainer = make_trainer(job.kind, options, settings, **keywords | self.training)
+                if key not in self._prepared:
+                    self._prepared.clear()
+                    self._prepared[key] = trainer.prepare(trainer.labelled(self.examples), trainer.labelled(self.dev))
+                model = trainer.learn(self._prepared[key])
+                if "dev" not in trainer.scores:
+                    raise QnlpcError("there are too few examples to hold any out; give --dev")
+            except QnlpcError as error:
+                return Trial(job.choice, settings.seed, {}, None, error)
+        return Trial(job.choice, settings.seed, trainer.scores, model)
+
+    def _local(self, path: str | None, folder: Path) -> str | None:
+        if path is None or not in_worker():
+            return path
+        copy = folder / Path(path).name
+        folder.mkdir()
+        copy.write_bytes(self.files[path])
+        return str(copy)
+
+
+def _trials(study: _Study, jobs: list[_Job], workers: Workers) -> Iterator[Trial]:
     seconds = 0.0
-    for done, task in enumerate(tasks):
-        left = count - done
+    for done, job in enumerate(jobs):
+        left = len(jobs) - done
         if (workers.chosen or (left > 1 and seconds * left > WORTH_SECONDS)) and not workers.alone:
-            yield from workers.results(tasks[done:], most=left)
+            import cloudpickle
+
+            study = replace(study)  # Without the prepared corpus, which holds machine code.
+            sent = cloudpickle.dumps(study)
+            yield from workers.results((partial(_run_elsewhere, sent, job) for job in jobs[done:]), most=left)
             return
         start = process_time()
-        yield task()
+        trial = study.run(job)
         seconds = process_time() - start
+        yield trial
 
 
-class _Job(NamedTuple):
-    """`files` travel with the job, since a worker may be on another machine."""
-
-    choice: dict[str, Any]
-    options: Options
-    settings: Settings
-    training: dict[str, Any]
-    files: dict[str, bytes]
-    skip_failures: bool
+_received = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _with(group: Any, choice: dict[str, Any]) -> Any:
-    return replace(group, **{name: value for name, value in choice.items() if hasattr(group, name)})
-
-
-def _run(job: _Job, examples: Sequence[Example], dev: Sequence[Example]) -> Trial:
-    training: dict[str, Any] = {"threads": 1 if in_worker() else None, **job.training}
-    with TemporaryDirectory(prefix="qnlpc-") as folder:
-
-        def copied(path: str | None, role: str) -> str | None:
-            if path is None or not in_worker():
-                return path
-            copy = Path(folder, role, Path(path).name)
-            copy.parent.mkdir()
-            copy.write_bytes(job.files[path])
-            return str(copy)
-
-        try:
-            trainer = Trainer(
-                replace(job.options, lexicon=copied(job.options.lexicon, "lexicon")),
-                replace(job.settings, start=copied(job.settings.start, "start")),
-                reporter=Recorder() if job.skip_failures else None,
-                **training,
-            )
-            model = trainer.fit(*(list(trainer.compiler.frontend.sentences(part)) for part in (examples, dev)))
-            if "dev" not in trainer.scores:
-                raise QnlpcError("there are too few examples to hold any out; give --dev")
-        except QnlpcError as error:
-            return Trial(job.choice, job.settings.seed, {}, None, error)
-    return Trial(job.choice, job.settings.seed, trainer.scores, model)
+def _run_elsewhere(study: bytes, job: _Job) -> Trial:
+    return _received(study).run(job)

@@ -1,1 +1,1 @@
-"""The quantum language models that are not compiled diagrams. `qnlpc.model.KINDS` names those that train."""
+"""The quantum language models that are not compiled diagrams. `qnlpc.model.KINDS` names those of the commands."""

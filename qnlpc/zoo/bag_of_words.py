@@ -15,7 +15,7 @@ from qnlpc.ir.circuit import DISCARD, Angle, Circuit, Op
 from qnlpc.zoo.kind import CircuitClassifier, Fitted, Lesson, Words, bounded, choice, softmax
 
 if TYPE_CHECKING:
-    from qnlpc.model import Model
+    from qnlpc.model import KindModel
 
 # Every text holds this word once. Its rotations carry the topics' prior.
 _ALWAYS = ""
@@ -61,20 +61,20 @@ class BagOfWords(CircuitClassifier):
             angles[np.argsort(-np.ptp(counts, axis=1), kind="stable")[self.words :]] = 0
         return Fitted({"angles": angles}, {"words": [*words, _ALWAYS]})
 
-    def _angles(self, model: Model, words: Words) -> Floats:
+    def _angles(self, model: KindModel, words: Words) -> Floats:
         """Topics × words."""
         index = model.word_index
         return model.arrays["angles"][[index[word] for word in (*words, _ALWAYS) if word in index]].T
 
-    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
+    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
         return softmax(np.array([-np.log(np.cos(self._angles(model, text))).sum(1) for text in texts]) / self.step)
 
-    def circuit(self, model: Model, words: Words) -> Circuit:
+    def circuit(self, model: KindModel, words: Words) -> Circuit:
         return adder(*self._angles(model, words).tolist())
 
-    def circuits(self, model: Model, words: Words) -> list[Circuit]:
+    def circuits(self, model: KindModel, words: Words) -> list[Circuit]:
         return list(map(adder, self._angles(model, words).tolist()))
 
-    def decode(self, model: Model, outcomes: Sequence[Floats]) -> Floats:
+    def decode(self, model: KindModel, outcomes: Sequence[Floats]) -> Floats:
         # Shot noise can push P(1) past a half, where the evidence is beyond measuring.
         return softmax(-np.log([max(zero - one, 1e-12) for zero, one in outcomes]) / self.step)

@@ -25,7 +25,7 @@ from qnlpc.zoo.neural import NeuralRanker
 from qnlpc.zoo.word_table import WordTable
 
 if TYPE_CHECKING:
-    from qnlpc.model import Model
+    from qnlpc.model import KindModel
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class CNM(NeuralRanker):
     def network(self, table: WordTable, outcomes: int) -> Network:
         return Network(self, table)
 
-    def explain(self, model: Model, count: int = 8) -> list[list[tuple[str, float]]]:
+    def explain(self, model: KindModel, count: int = 8) -> list[list[tuple[str, float]]]:
         """For each measurement v, the training words w with the greatest |⟨v|w⟩|²."""
         network, table = self.restored(model)
         words = torch.arange(len(table.rarity))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.backends.kernels import Floats
+from qnlpc.ir.cache import cache_read, cache_write
 from qnlpc.ir.errors import UsageError, require
 from qnlpc.zoo.kind import Kind, bounded, words_of
 
@@ -61,8 +62,16 @@ def _analyser(language: str) -> tuple[Any, frozenset[str]]:
     stemmers = require("Stemmer", "rank")
     if language not in stemmers.algorithms():
         raise UsageError(f"language is none or one of {', '.join(stemmers.algorithms())}, not {language!r}")
-    stop_words = require("sklearn.feature_extraction.text", "rank").ENGLISH_STOP_WORDS if language == "english" else ()
-    return stemmers.Stemmer(language).stemWords, frozenset(stop_words)
+    return stemmers.Stemmer(language).stemWords, frozenset(_english_stop_words() if language == "english" else ())
+
+
+def _english_stop_words() -> list[str]:
+    """scikit-learn's. Importing it takes seconds, so the list is kept in the cache."""
+    words = cache_read("stop-words", "english")
+    if words is None:
+        words = " ".join(sorted(require("sklearn.feature_extraction.text", "rank").ENGLISH_STOP_WORDS)).encode()
+        cache_write("stop-words", "english", words)
+    return words.decode().split()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Density matrices that are estimated from observed states, and the divergence between two of them.
+"""Density matrices that are estimated from observed states, and how well one explains another.
 
 Leading axes are batches. States are real unit vectors, one to a row.
 """
@@ -51,13 +51,8 @@ def logarithm(rho: Floats) -> Floats:
 
 
 def log_likelihood(rho: Floats, sigma: Floats) -> Floats:
-    """tr(ρ log σ). For one ρ, it orders the σ as the negative divergence does."""
+    """tr(ρ log σ). For one ρ, it orders the σ as von Neumann's relative entropy does, in reverse."""
     return np.einsum("...ij,...ij", rho, logarithm(sigma))
-
-
-def divergence(rho: Floats, sigma: Floats) -> Floats:
-    """Von Neumann's relative entropy, tr(ρ log ρ − ρ log σ), in nats."""
-    return log_likelihood(rho, rho) - log_likelihood(rho, sigma)
 
 
 def by_size(sizes: Floats) -> list[tuple[np.ndarray, int]]:

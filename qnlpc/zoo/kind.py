@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
@@ -15,19 +15,22 @@ from qnlpc.corpus import Example
 from qnlpc.grammars.tokeniser import tokenise
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.model.container import Arrays
+from qnlpc.model.metrics import Scores, score
 from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
+from qnlpc.zoo import runs
 
 if TYPE_CHECKING:
     from qnlpc.grammars.readers import Reader
     from qnlpc.ir.circuit import Circuit
-    from qnlpc.model import Model
+    from qnlpc.model import KindModel
     from qnlpc.model.prediction import Prediction
+    from qnlpc.training.journal import Journal
     from qnlpc.training.settings import Settings
+    from qnlpc.zoo.trainer import KindTrainer
 
 Words: TypeAlias = tuple[str, ...]
-Watch: TypeAlias = Callable[[Iterable[dict[str, float]], int], Iterable[dict[str, float]]]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -59,17 +62,25 @@ class Item(NamedTuple):
     value: float
     candidate: Words = ()
 
+    @property
+    def pair(self) -> tuple[Words, Words]:
+        return self.words, self.candidate
+
+
+def ranking_scores(items: Sequence[Item], matches: Floats) -> Scores:
+    return runs.score(*runs.of_pairs([item.pair for item in items], matches, [item.value for item in items]))
+
 
 @dataclass(frozen=True)
 class Lesson:
-    """All that training is given. `watch` sees the record of each epoch."""
+    """All that training is given. A kind that has epochs runs them through the `journal`."""
 
     items: Sequence[Item]
     dev: Sequence[Item]
     task: Task
     settings: Settings
     reporter: Reporter
-    watch: Watch
+    journal: Journal
 
 
 class Fitted(NamedTuple):
@@ -105,37 +116,52 @@ class Kind:
                 if not numbers or not all(type(number) in types and low <= number <= high for number in numbers):
                     raise UsageError(f"{self.name}: {option.name} must be from {low:g} to {high:g}, not {value}")
 
+    def trainer(self, options: Options | None, settings: Settings | None, **keywords: Any) -> KindTrainer:
+        raise UsageError(f"{self.name} has nothing to train; use `qnlpc rank --kind {self.name}`")
+
 
 @dataclass(frozen=True)
 class Trained(Kind):
-    """A kind with a model file, whose details list its "words". `Model` hands these methods on."""
+    """A kind with a model file, whose details list its "words". `KindModel` hands these methods on."""
+
+    def trainer(self, options: Options | None, settings: Settings | None, **keywords: Any) -> KindTrainer:
+        from qnlpc.zoo.trainer import KindTrainer
+
+        return KindTrainer(self, options, settings, **keywords)
 
     def fit(self, lesson: Lesson) -> Fitted:
         raise NotImplementedError
 
-    def verify(self, model: Model) -> None:
+    def assess(self, model: KindModel, items: Sequence[Item]) -> Scores:
+        raise NotImplementedError
+
+    def verify(self, model: KindModel) -> None:
         """Use a loaded model once, so that parts that do not fit each other fail now."""
         raise NotImplementedError
 
-    def predict(self, model: Model, texts: Iterable[str], backend: str | None) -> Iterator[Prediction]:
+    def predict(self, model: KindModel, texts: Iterable[str], backend: str | None) -> Iterator[Prediction]:
         from qnlpc.zoo.prediction import predict
 
         return predict(model, (Example(text, Location("<text>", line)) for line, text in enumerate(texts, 1)), backend)
 
-    def score(self, model: Model, pairs: Iterable[tuple[str, str]]) -> list[float]:
+    def score(self, model: KindModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
         raise UsageError(f"a {self.name} model labels texts; use `qnlpc predict`")
 
-    def reader(self, model: Model) -> Reader:
+    def reader(self, model: KindModel) -> Reader:
         raise UsageError(f"a {self.name} model has no circuits to compile or to run on a backend")
 
 
 @dataclass(frozen=True)
 class Classifier(Trained):
-    def verify(self, model: Model) -> None:
+    def assess(self, model: KindModel, items: Sequence[Item]) -> Scores:
+        found = model.task.decide(self.probabilities(model, [item.words for item in items]))
+        return score(model.task, np.array([item.value for item in items]), found)
+
+    def verify(self, model: KindModel) -> None:
         if self.probabilities(model, [(model.details["words"][-1],)]).shape != (1, len(model.labels)):
             raise ValueError("its weights do not fit its labels")
 
-    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
+    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
         """One row for each text, one column for each label."""
         raise NotImplementedError
 
@@ -144,35 +170,38 @@ class Classifier(Trained):
 class CircuitClassifier(Classifier):
     """`probabilities` is the closed form of what its circuits measure."""
 
-    def reader(self, model: Model) -> Reader:
+    def reader(self, model: KindModel) -> Reader:
         from qnlpc.zoo.prediction import CircuitReader
 
         return CircuitReader(model)
 
-    def circuits(self, model: Model, words: Words) -> list[Circuit]:
+    def circuits(self, model: KindModel, words: Words) -> list[Circuit]:
         """What a device must run to classify one text."""
         raise NotImplementedError
 
-    def decode(self, model: Model, outcomes: Sequence[Floats]) -> Floats:
+    def decode(self, model: KindModel, outcomes: Sequence[Floats]) -> Floats:
         """The probability of each label, from the measured distribution of each of `circuits`."""
         raise NotImplementedError
 
-    def circuit(self, model: Model, words: Words) -> Circuit:
+    def circuit(self, model: KindModel, words: Words) -> Circuit:
         """The text's own circuit, which `qnlpc compile` and `qnlpc run` take."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Ranker(Trained):
-    def verify(self, model: Model) -> None:
-        last = (model.details["words"][-1],)
-        self.scores(model, [(last, last)])
+    def assess(self, model: KindModel, items: Sequence[Item]) -> Scores:
+        return ranking_scores(items, self.matches(model, [item.pair for item in items]))
 
-    def score(self, model: Model, pairs: Iterable[tuple[str, str]]) -> list[float]:
+    def verify(self, model: KindModel) -> None:
+        last = (model.details["words"][-1],)
+        self.matches(model, [(last, last)])
+
+    def score(self, model: KindModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
         examples = (Example(a, Location("<pairs>", line), second=b) for line, (a, b) in enumerate(pairs, 1))
         texts = [(query, candidate) for _, query, candidate in tokenised(examples, model.options)]
-        return self.scores(model, texts).tolist() if texts else []
+        return self.matches(model, texts).tolist() if texts else []
 
-    def scores(self, model: Model, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+    def matches(self, model: KindModel, pairs: Sequence[tuple[Words, Words]]) -> Floats:
         """How well each candidate suits its query. Higher is better."""
         raise NotImplementedError

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import InputError
+from qnlpc.training.settings import SMALL_CORPUS
 from qnlpc.zoo import runs
-from qnlpc.zoo.kind import Classifier, Fitted, Item, Lesson, Ranker, Trained, Words, bounded
+from qnlpc.zoo.descent import Descent
+from qnlpc.zoo.kind import Classifier, Fitted, Item, Lesson, Ranker, Trained, Words, bounded, ranking_scores
 from qnlpc.zoo.layers import Batch, Tensor, functional, nn, torch
 from qnlpc.zoo.word_table import WordTable
 
 if TYPE_CHECKING:
-    from qnlpc.model import Model
+    from qnlpc.model import KindModel
 
 _TEXTS_PER_PASS = 128
 
 
 @dataclass(frozen=True)
 class Neural(Trained):
-    takes = ("vectors", "epochs", "batch_size", "learning_rate", "patience", "holdout", "seed")
+    takes = ("vectors", "epochs", "batch_size", "learning_rate", "patience")
     epochs: ClassVar[int] = 8
     batch_size: ClassVar[int] = 16
     learning_rate: ClassVar[float] = 0.003
@@ -50,45 +52,26 @@ class Neural(Trained):
         raise NotImplementedError
 
     def fit(self, lesson: Lesson) -> Fitted:
-        table = WordTable.of_lesson(lesson, self.dimension)
-        wider = table.covering(text for item in lesson.dev for text in (item.words, item.candidate))
-        epochs = lesson.settings.epochs or self.epochs * (1 + 4 * (len(lesson.items) < 500))
-        patience = max(3, epochs // 4) if lesson.settings.patience is None else lesson.settings.patience
+        settings, journal, table = lesson.settings, lesson.journal, WordTable.of_lesson(lesson, self.dimension)
+        wider = table.covering(text for item in lesson.dev for text in item.pair)
+        epochs = settings.epochs or self.epochs * (5 if len(lesson.items) < SMALL_CORPUS else 1)
+        patience = max(3, epochs // 4) if settings.patience is None else settings.patience
         with torch.random.fork_rng([]):
-            torch.manual_seed(lesson.settings.seed % 2**63)
+            torch.manual_seed(settings.seed % 2**63)
             network = self.network(wider, lesson.task.outcomes)
-            best, chosen, weights = -math.inf, 0, {}
-            for record in lesson.watch(self._epochs(network, wider, lesson, epochs), epochs):
-                if (merit := record.get("dev", record["epoch"])) > best:
-                    best, chosen, weights = merit, int(record["epoch"]), deepcopy(network.state_dict())
-                elif record["epoch"] - chosen >= patience > 0:
-                    break
-        return table.stored({f"network.{name}": tensor.numpy() for name, tensor in weights.items()}, epoch=chosen)
+            descent = Descent(network, settings.learning_rate or self.learning_rate, self.word_rate, settings.seed)
+            if state := journal.resume(self, settings, lesson.task, lesson.items, lesson.dev, table.vectors.tobytes()):
+                descent.restore(journal.history, state)
+            losses = partial(self._losses, network, wider, lesson.items, settings.batch_size or self.batch_size)
 
-    def _epochs(self, network: nn.Module, table: WordTable, lesson: Lesson, epochs: int) -> Iterator[dict[str, float]]:
-        rate, size = lesson.settings.learning_rate or self.learning_rate, lesson.settings.batch_size or self.batch_size
-        rng = np.random.default_rng(lesson.settings.seed)
-        own = [layer.weight for layer in network.modules() if isinstance(layer, nn.Embedding)]
-        shared = [weight for weight in network.parameters() if not any(weight is other for other in own)]
-        optimisers: list[Any] = [torch.optim.Adam(shared, rate, fused=True)]
-        for weight in own:
-            weight.requires_grad_(self.word_rate > 0)
-        if own and self.word_rate:
-            optimisers.append(torch.optim.SparseAdam(own, rate * self.word_rate))
-        for epoch in range(1, epochs + 1):
-            losses = []
-            for loss in self._losses(network.train(), table, lesson.items, size, rng):
-                losses.append(loss.item())
-                if not math.isfinite(losses[-1]):
-                    raise InputError(f"training diverged in epoch {epoch}; lower --learning-rate")
-                network.zero_grad()
-                loss.backward()
-                for optimiser in optimisers:
-                    optimiser.step()
-            record = {"epoch": epoch, "loss": float(np.mean(losses))}
-            yield record | ({"dev": self._merit(network.eval(), table, lesson.dev)} if lesson.dev else {})
+            def merit() -> float:
+                return self._merit(network, wider, lesson.dev) if lesson.dev else math.nan
 
-    def restored(self, model: Model, texts: Iterable[Words] = ()) -> tuple[Any, WordTable]:
+            journal.follow(descent.epochs(epochs, patience, losses, merit), epochs, descent.snapshot)
+        journal.kept = descent.best
+        return table.stored({f"network.{name}": tensor.numpy() for name, tensor in descent.best_weights.items()})
+
+    def restored(self, model: KindModel, texts: Iterable[Words] = ()) -> tuple[Any, WordTable]:
         """The trained network, ready for these texts."""
         table = WordTable.of_model(model).covering(texts)
         with torch.random.fork_rng([]):
@@ -110,15 +93,14 @@ def _passes(lengths: Sequence[int]) -> list[Any]:
 class NeuralClassifier(Neural, Classifier):
     """Its network maps a batch to the logarithms of the classes' weights."""
 
-    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
-        return self._probabilities(*self.restored(model, texts), texts, model.task.outcomes)
+    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
+        return self._probabilities(*self.restored(model, texts), texts)
 
     @torch.no_grad()
-    def _probabilities(self, network: nn.Module, table: WordTable, texts: Sequence[Words], outcomes: int) -> Floats:
-        result = np.zeros((len(texts), outcomes))
-        for chosen in _passes(list(map(len, texts))):
-            result[chosen] = network(self._batch(table, (texts[i] for i in chosen))).double().softmax(-1).numpy()
-        return result
+    def _probabilities(self, network: nn.Module, table: WordTable, texts: Sequence[Words]) -> Floats:
+        passes = _passes(list(map(len, texts)))
+        logits = torch.cat([network(self._batch(table, (texts[i] for i in chosen))) for chosen in passes])
+        return logits.double().softmax(-1).numpy()[np.concatenate(passes).argsort()]
 
     def _losses(
         self, network: nn.Module, table: WordTable, items: Sequence[Item], size: int, rng: np.random.Generator
@@ -130,8 +112,7 @@ class NeuralClassifier(Neural, Classifier):
             yield functional.cross_entropy(logits, torch.tensor([int(item.value) for item in chosen]))
 
     def _merit(self, network: nn.Module, table: WordTable, items: Sequence[Item]) -> float:
-        outcomes: Any = network.outcomes
-        found = self._probabilities(network, table, [item.words for item in items], outcomes).argmax(1)
+        found = self._probabilities(network, table, [item.words for item in items]).argmax(1)
         return float(np.mean(found == [item.value for item in items]))
 
 
@@ -142,8 +123,8 @@ class NeuralRanker(Neural, Ranker):
     negatives: int = bounded(7, 1, 1000)
     """The wrong answers that each right one must beat in a step."""
 
-    def scores(self, model: Model, pairs: Sequence[tuple[Words, Words]]) -> Floats:
-        return self._scores(*self.restored(model, (text for pair in pairs for text in pair)), pairs)
+    def matches(self, model: KindModel, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+        return self._matches(*self.restored(model, (text for pair in pairs for text in pair)), pairs)
 
     def _forward(self, network: nn.Module, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Tensor:
         queries: dict[Words, int] = {}
@@ -151,7 +132,7 @@ class NeuralRanker(Neural, Ranker):
         return network(self._batch(table, queries), self._batch(table, (pair[1] for pair in pairs)), owners)
 
     @torch.no_grad()
-    def _scores(self, network: nn.Module, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+    def _matches(self, network: nn.Module, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Floats:
         result = np.zeros(len(pairs))
         for chosen in _passes([len(candidate) for _, candidate in pairs]):
             result[chosen] = self._forward(network, table, [pairs[i] for i in chosen]).numpy()
@@ -170,7 +151,7 @@ class NeuralRanker(Neural, Ranker):
         rng.shuffle(contests)
         for start in range(0, len(contests), size):
             chosen = contests[start : start + size]
-            pairs = [(items[i].words, items[i].candidate) for contest in chosen for i in contest]
+            pairs = [items[i].pair for contest in chosen for i in contest]
             scores = self._forward(network, table, pairs).split(list(map(len, chosen)))
             yield -nn.utils.rnn.pad_sequence(list(scores), True, -math.inf).log_softmax(1)[:, 0].mean()
 
@@ -179,6 +160,4 @@ class NeuralRanker(Neural, Ranker):
         items = [item for item in items if item.words in answered]
         if not items:
             raise InputError("no query of the dev set has a right answer")
-        pairs = [(item.words, item.candidate) for item in items]
-        ranking = runs.of_pairs(pairs, self._scores(network, table, pairs), [item.value for item in items])
-        return runs.measure(*ranking)["map"]
+        return ranking_scores(items, self._matches(network, table, [item.pair for item in items]))["map"]

@@ -12,7 +12,7 @@ from qnlpc.corpus import Example
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.ir.errors import UsageError
-from qnlpc.model import Model
+from qnlpc.model import KindModel
 from qnlpc.model.prediction import Prediction
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
@@ -31,14 +31,14 @@ class CircuitReader(Reader):
     name = "circuit"
     parses = False
 
-    model: Model
+    model: KindModel
 
     def __call__(self, parse: Parse) -> Any:
         return self.model.method.circuit(self.model, tuple(map(str.lower, parse.words)))
 
 
 def predict(
-    model: Model,
+    model: KindModel,
     examples: Iterable[Example],
     backend: str | Sampler | None = None,
     options: Options | None = None,
@@ -59,11 +59,11 @@ def predict(
         for sentence, row in zip(sentences, rows):
             if row is not None:
                 unseen = [word for word in sentence.parse.words if word not in model.word_index]
-                yield Prediction(sentence, model.task.spell(float(model.task.decide(row))), row, unseen, None)
+                yield Prediction(sentence, model.task.answer(row), row, unseen, None)
 
 
 def _run(
-    model: Model, sentences: Sequence[Sentence], backend: str | Sampler, reporter: Reporter
+    model: KindModel, sentences: Sequence[Sentence], backend: str | Sampler, reporter: Reporter
 ) -> list[Floats | None]:
     """None for a text of which some circuit failed; the reporter has been told."""
     from qnlpc.compiler import Compiler

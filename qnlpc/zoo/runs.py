@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from qnlpc.ir.errors import InputError, Location, require
 from qnlpc.textfiles import FilePath, read_text
@@ -72,16 +72,15 @@ def measure(run: Run, judgements: Judgements, *, both: bool = False) -> dict[str
     }
 
 
-def summary(name: str, run: Run, judgements: Judgements) -> str:
-    def line(both: bool) -> str:
-        scores = measure(run, judgements, both=both)
-        which = "with right and wrong answers" if both else "with a right answer"
-        return f"{name} ({scores['queries']:,} queries {which}): MAP {scores['map']:.4f}, MRR {scores['mrr']:.4f}"
-
+def score(run: Run, judgements: Judgements) -> dict[str, Any]:
+    """`measure`. If some queries have only right answers, which flatter any model, "contested" leaves them out."""
     answered = [grades.values() for grades in judgements.values() if max(grades.values()) > 0]
     all_right = sum(min(grades) > 0 for grades in answered)
     judged_whole = all(judgements.get(query, {}).keys() == scores.keys() for query, scores in run.items())
-    return line(False) + (f"\n{line(True)}" if judged_whole and 0 < all_right < len(answered) else "")
+    contested = (
+        {"contested": measure(run, judgements, both=True)} if judged_whole and 0 < all_right < len(answered) else {}
+    )
+    return measure(run, judgements) | contested
 
 
 def run_lines(run: Run, tag: str) -> Iterator[str]:

@@ -55,7 +55,7 @@ def absorb(edge: Tensor, core: Tensor, site: Tensor) -> Tensor:
 class Network(nn.Module):
     def __init__(self, kind: TextTN, table: WordTable, outcomes: int) -> None:
         super().__init__()
-        self.outcomes, states = outcomes, kind.states or outcomes
+        states = kind.states or outcomes
         self.vectors = torch.from_numpy(table.vectors)
         self.projection = nn.Parameter(torch.zeros(table.vectors.shape[1], kind.sites))
         self.change = PerWord(table, kind.sites)

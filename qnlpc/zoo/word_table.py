@@ -19,7 +19,7 @@ from qnlpc.model.vectors import load_vectors
 from qnlpc.zoo.kind import Fitted, Lesson, Words
 
 if TYPE_CHECKING:
-    from qnlpc.model import Model
+    from qnlpc.model import KindModel
 
 # Words outside the training set that keep their pretrained vector.
 _COMMON_WORDS = 30_000
@@ -43,7 +43,7 @@ class WordTable:
     @classmethod
     def of_lesson(cls, lesson: Lesson, dimension: int) -> WordTable:
         """Pretrained vectors keep their `dimension` principal components over the training words."""
-        texts = dict.fromkeys(text for item in lesson.items for text in (item.words, item.candidate) if text)
+        texts = dict.fromkeys(text for item in lesson.items for text in item.pair if text)
         counts = Counter(word for text in texts for word in dict.fromkeys(text))
         rarity = np.log((len(texts) + 1) / np.array(list(counts.values()), np.float32))
         source = lesson.settings.vectors
@@ -67,7 +67,7 @@ class WordTable:
 
     @staticmethod
     @lru_cache(maxsize=1)
-    def of_model(model: Model) -> WordTable:
+    def of_model(model: KindModel) -> WordTable:
         return WordTable(model.details["words"], model.arrays["vectors"].astype(np.float32), model.arrays["rarity"])
 
     def stored(self, arrays: Arrays, **details: object) -> Fitted:

@@ -1,9 +1,12 @@
+import hashlib
 import json
+import math
 import os
 import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +18,7 @@ from sklearn import metrics
 import qnlpc as api
 from qnlpc.model.metrics import score
 from qnlpc.model.task import Task
+from qnlpc.training.sweep import sweep
 
 CORPORA = Path(__file__).parents[2] / "examples/corpora"
 TRAIN, DEV, TEST = (CORPORA / f"topics-{part}.txt" for part in ("train", "dev", "test"))
@@ -235,6 +239,7 @@ def test_options_must_not_contradict_the_model(qnlpc, model):
         ("a Owls sleep.\nb Mice wait.\n", ["--task", "real"], 1, "is not a number"),
         ("a Owls sleep.\nb Mice wait.\n", ["--dev", DEV], 1, "is not in the training set"),
         ("a Owls sleep.\nb Mice wait.\n", ["--optimizer", "adma"], 2, "did you mean 'adam'"),
+        ("a Owls sleep.\nb Mice wait.\n", ["--loss", "math:pi"], 2, "is not a function"),
         ("a Owls sleep.\nb Mice wait.\n", ["--epochs", 0], 2, "--epochs must be"),
         ("a Owls sleep.\nb Mice wait.\n", ["--log", "t.txt"], 2, "already an input"),
         ("a Owls sleep.\nb Mice wait.\n", ["--qubits", 0, "--layers", 0], 1, "nothing to train"),
@@ -261,3 +266,49 @@ def test_training_keeps_shots_alive():
         return np.mean([each.result.log_norm for each in model.predict([text for text, _ in pairs(TRAIN)])])
 
     assert mean_log_norm("adam") > mean_log_norm("adam(survival=0)") + 0.3
+
+
+def test_other_parser_weights_are_pointed_out(qnlpc, model, checkout):
+    trained = api.Model.load(model)
+    weights = (checkout / "grammars/english/weights.safetensors").read_bytes()
+    assert trained.details["parser_weights"] == hashlib.sha256(weights).hexdigest()
+    assert "weights have changed" not in qnlpc("predict", TEST, "--model", model).err
+    replace(trained, details=trained.details | {"parser_weights": "0" * 64}).save("older")
+    for name in ("predict", "compile", "run"):
+        assert qnlpc(name, TEST, "--model", "older").err.count("weights have changed") == 1
+    with pytest.warns(UserWarning, match="weights have changed"):
+        api.Model.load("older").predict("Ann sings.")
+    assert "parser_weights" not in api.train(TRAIN, reader="spiders", epochs=1).details
+
+
+def test_metrics_never_replace_an_input(qnlpc, model):
+    write("t.txt", pairs(TEST))
+    assert "already an input" in qnlpc("predict", "t.txt", "--model", model, "--metrics", "t.txt", status=2).err
+    assert pairs(Path("t.txt")) == pairs(TEST)
+
+
+def test_files_pairs_and_examples_give_one_model():
+    sources = TRAIN, pairs(TRAIN), np.array(pairs(TRAIN)), api.read_corpus(TRAIN, api.Layout(labelled=True))
+    assert len({api.train(source, epochs=2).arrays["angles"].tobytes() for source in sources}) == 1
+
+
+@pytest.mark.parametrize("row", ["Owls sleep.", (math.nan, "a"), ("Owls sleep.", "Mice wait.", 1), 7])
+def test_a_malformed_row_is_named(row):
+    with pytest.raises(api.QnlpcError, match=r"<rows>:2:1: expected \(text, label\)"):
+        api.train([("Mice wait.", "b"), row])
+
+
+def test_a_misspelt_keyword_is_named():
+    with pytest.raises(api.QnlpcError, match="did you mean 'epochs'"):
+        api.train(TRAIN, epoch=3)
+
+
+def test_a_sweep_plans_once_and_gives_what_single_runs_give(monkeypatch):
+    planned, prepare = [], api.Trainer.prepare
+    monkeypatch.setattr(api.Trainer, "prepare", lambda *given: planned.append(given) or prepare(*given))
+    grid, settings = {"learning_rate": [0.1, 0.02]}, {"epochs": 3, "restarts": 1}
+    trials = list(sweep(TRAIN, DEV, grid, 2, settings=api.Settings(**settings), workers=api.Workers(1)))
+    assert (len(trials), len(planned)) == (4, 1)
+    for trial in trials:
+        alone = api.train(TRAIN, DEV, seed=trial.seed, **trial.choice, **settings)
+        assert trial.model.arrays["angles"].tobytes() == alone.arrays["angles"].tobytes()

@@ -10,14 +10,13 @@ from qiskit.quantum_info import Statevector, partial_trace
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from qnlpc import Compiler, Model
+from qnlpc import Compiler, Model, train
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import InputError
 from qnlpc.zoo.ambiguity import Senses
 from qnlpc.zoo.bag_of_words import adder
 from qnlpc.zoo.born import BornMachine
 from qnlpc.zoo.encodings import AmplitudeMap, ZZMap
-from qnlpc.zoo.training import train
 
 PAIRS = [tuple(pair.split("-")) for pair in "a-u b-u c-v d-v b-w c-w e-x b-y f-z g-t".split()]  # noqa: SIM905
 
@@ -51,7 +50,7 @@ def test_the_bag_of_words_is_naive_bayes_on_any_number_of_topics(topical):
     sizes = np.array([count + 1 for _, count in sorted(Counter(topic for _, topic in rows).items())])
     bayes = MultinomialNB(class_prior=sizes / sizes.sum())
     bayes.fit(counter.fit_transform(text for text, _ in rows), [topic for _, topic in rows])
-    found = [prediction.probabilities for prediction in train("quantum-bow", rows).predict(texts)]
+    found = [prediction.probabilities for prediction in train(rows, kind="quantum-bow").predict(texts)]
     assert np.allclose(found, bayes.predict_proba(counter.transform(texts)))
 
 
@@ -72,7 +71,7 @@ def test_circuits_give_what_the_closed_form_gives(qnlpc, write, topical, vectors
 
 @pytest.mark.parametrize("kind", ["quantum-bow(words=18)", "qsvm(dimension=3)"])
 def test_a_circuit_model_compiles_and_runs(qnlpc, write, topical, tmp_path, kind):
-    train(kind, topical(24)).save(tmp_path / "m")
+    train(topical(24), kind=kind).save(tmp_path / "m")
     write("text.txt", [["Soup and bread"]])
     qnlpc("compile", "text.txt", "--model", "m", "-O0", "-o", "out")
     entry = json.loads((tmp_path / "out/manifest.json").read_text())["sentences"][0]

@@ -1,27 +1,27 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.linalg import logm
 from scipy.special import softmax
 
-from qnlpc import Model
+from qnlpc import Model, train
 from qnlpc.ir.errors import InputError
-from qnlpc.zoo.training import train
 
 LEXICON = [("soup", "food"), ("bread", "food"), ("cake", "food"), ("reef", "sea"), ("tide", "sea"), ("sail", "sea")]
 
 
 def test_gqlm_labels_words_that_are_in_no_lexicon(vectors):
-    found = train("gqlm", LEXICON, vectors=vectors).predict(["the stew and rice", "a whale", "wave " * 40, "zzz"])
+    found = train(LEXICON, kind="gqlm", vectors=vectors).predict(["the stew and rice", "a whale", "wave " * 40, "zzz"])
     assert [each.label for each in found[:3]] == ["food", "sea", "sea"]
     assert found[3].unseen == ["zzz"]
 
 
 def test_gqlm_picks_the_lexicon_of_least_relative_entropy(vectors):
-    model = train("gqlm(rounds=0,smoothing=0.2)", LEXICON, vectors=vectors)
+    model = train(LEXICON, kind="gqlm(rounds=0,smoothing=0.2)", vectors=vectors)
 
     def rho(words):
         rows = model.arrays["vectors"][[model.details["words"].index(word) for word in words]].astype(float)
@@ -45,6 +45,7 @@ def test_gqlm_picks_the_lexicon_of_least_relative_entropy(vectors):
         (["--kind", "quantum-bow", "--ansatz", "sim14"], "--ansatz means nothing"),
         (["--kind", "quantum-bow", "--vectors", "v.txt"], "--vectors means nothing"),
         (["--kind", "qsvm", "--backend", "aer"], "for training diagrams"),
+        (["--kind", "qsvm", "--log", "log"], "fitted in one step"),
         (["--kind", "qsvm", "--shots", 5], "runs no circuit"),
     ],
 )
@@ -55,7 +56,7 @@ def test_options_that_would_be_ignored_are_refused(qnlpc, write, topical, argume
 
 @pytest.mark.parametrize("kind", ["quantum-bow", "qsvm", "gqlm", "texttn"])
 def test_a_model_whose_parts_do_not_fit_is_refused(topical, tmp_path, kind):
-    model = train(kind, topical(9), **{"epochs": 1} if kind == "texttn" else {})
+    model = train(topical(9), kind=kind, **{"epochs": 1} if kind == "texttn" else {})
     name = next(name for name in ("angles", "biases", "lexicons", "network.start") if name in model.arrays)
     for arrays in (
         {},
@@ -71,7 +72,17 @@ def test_the_compiler_leaves_the_zoo_alone_and_the_zoo_leaves_torch_alone():
     script = """
 import sys, qnlpc.cli.train, qnlpc.cli.predict, qnlpc.compiler, qnlpc.model
 assert not [name for name in sys.modules if name.startswith("qnlpc.zoo")]
-import qnlpc.cli.rank, qnlpc.zoo.training, qnlpc.zoo.qlm, qnlpc.zoo.gqlm, qnlpc.zoo.qsvm, qnlpc.zoo.bag_of_words
+import qnlpc.cli.rank, qnlpc.zoo.trainer, qnlpc.zoo.qlm, qnlpc.zoo.gqlm, qnlpc.zoo.qsvm, qnlpc.zoo.bag_of_words
 assert not {"torch", "sklearn"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_sweep_compares_kinds(qnlpc, write, topical):
+    write("train.txt", [row[::-1] for row in topical(45)])
+    sweep = ["sweep", "train.txt", "--seeds", 1, "--jobs", 1, "--vary"]
+    table = qnlpc(*sweep, "kind=qsvm(dimension=1,layers=1),quantum-bow", "-o", "best").out.splitlines()
+    assert [line.split()[0] for line in table[1:]] == ["kind=quantum-bow", "kind=qsvm(dimension=1,layers=1)"]
+    qnlpc("train", "train.txt", "--kind", "quantum-bow", "--holdout", 0.2, "-o", "direct")
+    assert Path("best").read_bytes() == Path("direct").read_bytes()
+    assert "cannot be compared" in qnlpc(*sweep, "kind=qsvm,cnm", status=2).err

@@ -1,13 +1,14 @@
 import json
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from qnlpc import Model
+from qnlpc import Model, train
 from qnlpc.zoo import runs
 from qnlpc.zoo.layers import Batch
-from qnlpc.zoo.training import train
 
 TEXTS = [("soup", "and", "the", "old", "reef", "unheard"), ("python",), ("a", "tide")]
 RANKERS = [
@@ -35,7 +36,7 @@ def density_matrix(states, log_weights):
 
 @pytest.mark.parametrize("waves", ["false", "true"])
 def test_cnm_measures_what_explicit_density_matrices_give(questions, vectors, waves):
-    model = train(f"cnm(measurements=5,windows=[1,3,8],waves={waves})", questions(4), vectors=vectors, epochs=1)
+    model = train(questions(4), kind=f"cnm(measurements=5,windows=[1,3,8],waves={waves})", vectors=vectors, epochs=1)
     network, texts, batch = shaken(model)
     real, imaginary = np.split(network.measurements.numpy(), 2, 1)
     basis = [v / np.linalg.norm(v) for v in real + 1j * imaginary]
@@ -53,7 +54,7 @@ def test_cnm_measures_what_explicit_density_matrices_give(questions, vectors, wa
 
 
 def test_probes_measure_the_candidate_with_the_querys_words(questions, vectors):
-    model = train("cnm(measurements=5,windows=[2],probes=true)", questions(4), vectors=vectors, epochs=1)
+    model = train(questions(4), kind="cnm(measurements=5,windows=[2],probes=true)", vectors=vectors, epochs=1)
     network, texts, batch = shaken(model)
     (q, q_weights), (a, a_weights) = (
         (network.words(rows)[0].numpy() * np.exp(1j * network.phases(rows).numpy()), network.words(rows)[1].numpy())
@@ -66,14 +67,14 @@ def test_probes_measure_the_candidate_with_the_querys_words(questions, vectors):
 
 
 def test_nnqlm_multiplies_the_two_density_matrices(questions, vectors):
-    network, texts, batch = shaken(train("nnqlm-1", questions(4), vectors=vectors, epochs=1))
+    network, texts, batch = shaken(train(questions(4), kind="nnqlm-1", vectors=vectors, epochs=1))
     rhos = [density_matrix(*(part.numpy() for part in network.words(rows))) for rows in texts]
     left, right = network.factors(batch, batch, torch.tensor([2, 0, 0]))
     assert np.allclose(left.mT @ right, [rhos[2] @ rhos[0], rhos[0] @ rhos[1], rhos[0] @ rhos[2]])
 
 
 def test_qmwf_is_a_convolution_with_product_pooling(questions, vectors):
-    network, texts, batch = shaken(train("qmwf-lm(rank=4,windows=[3])", questions(4), vectors=vectors, epochs=1))
+    network, texts, batch = shaken(train(questions(4), kind="qmwf-lm(rank=4,windows=[3])", vectors=vectors, epochs=1))
     filters = network.projections.weight.reshape(3, 4, -1).permute(1, 2, 0)
     for rows, found in zip(texts, network.features(batch)):
         states, log_weights = network.words(rows)
@@ -84,7 +85,9 @@ def test_qmwf_is_a_convolution_with_product_pooling(questions, vectors):
 
 
 def test_texttn_contracts_a_matrix_product_state(topical, vectors):
-    network, texts, batch = shaken(train("texttn(bond=3,sites=2,states=2)", topical(12), vectors=vectors, epochs=1))
+    network, texts, batch = shaken(
+        train(topical(12), kind="texttn(bond=3,sites=2,states=2)", vectors=vectors, epochs=1)
+    )
     network.vectors, core = network.vectors.double(), network.core().reshape(3, 2, 3).numpy()
     for rows, found in zip(texts, network(batch)):
         words, whole = network.word_states(rows).numpy(), network.start.numpy()
@@ -100,7 +103,7 @@ def test_texttn_contracts_a_matrix_product_state(topical, vectors):
 @pytest.mark.parametrize("kind", RANKERS)
 def test_a_ranker_learns_what_its_vectors_do_not_tell(questions, tmp_path, kind):
     rows, test = questions(60), questions(20, seed=1)
-    model = train(kind, rows, epochs=12, learning_rate=0.03)
+    model = train(rows, kind=kind, epochs=12, learning_rate=0.03)
     model.save(tmp_path / "m")
     pairs = [row[:2] for row in test]
     scores = Model.load(tmp_path / "m").score(pairs)
@@ -114,9 +117,9 @@ def test_train_rank_and_explain(qnlpc, write, questions, vectors, tmp_path):
     write("dev.tsv", questions(8, seed=1))
     arguments = ["train.tsv", "--kind", RANKERS[0], "--dev", "dev.tsv", "--vectors", vectors, "--epochs", 3]
     trained = qnlpc("train", *arguments, "-o", "m", "--log", "log")
-    best = max(map(json.loads, (tmp_path / "log").read_text().splitlines()), key=lambda r: r["dev"])
+    best = max(map(json.loads, (tmp_path / "log").read_text().splitlines()), key=lambda r: r["dev_score"])
     assert f"from epoch {best['epoch']}" in trained.err
-    assert f"MAP {best['dev']:.4f}" in qnlpc("rank", "dev.tsv", "--model", "m").err
+    assert f"MAP {best['dev_score']:.4f}" in qnlpc("rank", "dev.tsv", "--model", "m").err
     qnlpc("train", *arguments, "-o", "again")
     assert (tmp_path / "m").read_bytes() == (tmp_path / "again").read_bytes()
     explained = qnlpc("rank", "--model", "m", "--explain", "--json").rows
@@ -128,7 +131,36 @@ def test_train_rank_and_explain(qnlpc, write, questions, vectors, tmp_path):
 
 
 def test_texttn_learns_several_classes(topical, vectors):
-    model, test = train("texttn", topical(90), vectors=vectors, learning_rate=0.02), topical(30, seed=1)
+    model, test = train(topical(90), kind="texttn", vectors=vectors, learning_rate=0.02), topical(30, seed=1)
     found = model.predict([text for text, _ in test])
     assert np.mean([each.label == topic for each, (_, topic) in zip(found, test)]) > 0.9
     assert np.isfinite(model.predict("soup " * 5000)[0].probabilities).all()
+
+
+@pytest.mark.parametrize("kind", ["texttn(dimension=12)", RANKERS[0], RANKERS[-1]])
+def test_an_interrupted_run_resumes_to_the_same_model(qnlpc, write, questions, topical, monkeypatch, kind):
+    for seed, name in enumerate(("train.tsv", "dev.tsv")):
+        write(name, [row[::-1] for row in topical(30, seed)] if kind.startswith("texttn") else questions(12, seed))
+    options = ["train", "train.tsv", "--kind", kind, "--dev", "dev.tsv", "--epochs", 4, "--batch-size", 4]
+    qnlpc(*options, "-o", "whole", "--log", "whole.jsonl")
+
+    def interrupted(records, *_):
+        yield from islice(records, 2)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr("qnlpc.cli.train.tracked", interrupted)
+        assert "the same command resumes" in qnlpc(*options, "-o", "m", status=130).err
+    assert "other data or options" in qnlpc(*options, "-o", "m", "--seed", 1, status=1).err
+    assert "resuming" in qnlpc(*options, "-o", "m", "--log", "m.jsonl", "--plot", "m.svg").err
+    assert Path("m").read_bytes() == Path("whole").read_bytes()
+    assert Path("m.jsonl").read_text() == Path("whole.jsonl").read_text()
+    assert Path("m.svg").exists() and not Path("m.checkpoint").exists()
+
+
+def test_a_sweep_of_rankers_compares_their_map(qnlpc, write, questions):
+    options = ["--kind", RANKERS[2], "--dev", write("dev.tsv", questions(8, seed=1)), "--seeds", 2, "--jobs", 1]
+    table = qnlpc("sweep", write("train.tsv", questions(12)), *options, "--vary", "epochs=1,3", "-o", "m").out
+    assert "dev MAP" in table
+    best = float(qnlpc("rank", "dev.tsv", "--model", "m").err.split("MAP ")[1][:6])
+    assert all(best >= float(line.split()[1]) for line in table.splitlines()[1:])

@@ -1,5 +1,6 @@
 import math
 import random
+import sys
 from collections import Counter
 
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 import pytrec_eval
 from scipy.linalg import logm
 from scipy.optimize import minimize
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from qnlpc.zoo import density
+from qnlpc.zoo import collection, density
 from qnlpc.zoo.ranking import retriever, score_pairs
 
 
@@ -63,7 +65,8 @@ def test_the_estimate_is_the_most_likely_matrix():
     losses = list(map(loss, path))
     assert losses == sorted(losses, reverse=True)
     assert losses[-1] == pytest.approx(best, abs=1e-4)
-    assert density.divergence(*path[1:3]) == pytest.approx(np.trace(path[1] @ (logm(path[1]) - logm(path[2]))))
+    divergence = density.log_likelihood(path[1], path[1]) - density.log_likelihood(path[1], path[2])
+    assert divergence == pytest.approx(np.trace(path[1] @ (logm(path[1]) - logm(path[2]))))
 
 
 def test_bm25_by_hand():
@@ -139,3 +142,10 @@ def test_rank_refuses_what_would_lose_data_or_mislead(qnlpc, write, questions):
     assert "either --model" in qnlpc("rank", "rows.tsv", status=2).err
     write("twice.tsv", [("d1", "Owls hunt mice"), ("d1", "Cats chase mice")])
     assert "twice.tsv:2" in qnlpc("rank", "twice.tsv", "--documents", "twice.tsv", "--kind", "bm25", status=1).err
+
+
+def test_stop_words_need_scikit_learn_only_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("QNLPC_CACHE_DIR", str(tmp_path))
+    assert set(collection._english_stop_words()) == ENGLISH_STOP_WORDS
+    monkeypatch.setitem(sys.modules, "sklearn.feature_extraction.text", None)
+    assert set(collection._english_stop_words()) == ENGLISH_STOP_WORDS

@@ -1,0 +1,63 @@
+"""`qnlpc similar closest-class`."""
+
+from dataclasses import replace
+from json import dumps
+
+from qnlpc.cli.arguments import (
+    AngleOptions,
+    LayoutOptions,
+    ModelOptions,
+    OptimisationOptions,
+    make_compiler,
+    require_files,
+)
+from qnlpc.cli.console import counted, say
+from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
+from qnlpc.corpus import Layout
+from qnlpc.devices.settings import DeviceSettings
+from qnlpc.model.metrics import Scorecard, format_score
+from qnlpc.similarity import ClosestVector
+from qnlpc.similarity.circuits import Method
+
+
+def command(
+    *files: str,
+    examples: str,
+    method: Method = "swap-test",
+    backend: str | None = None,
+    json: bool = False,
+    layout: LayoutOptions = None,
+    options: ModelOptions = None,
+    angles: AngleOptions = None,
+    optimisation: OptimisationOptions = None,
+    device: DeviceOptions = None,
+) -> int:
+    """Label each sentence with the class whose state it overlaps most.
+
+    Parameters
+    ----------
+    files
+        The sentences to label.
+    examples
+        Labelled sentences, to which the classes' states are fitted; so are the words, unless angles are given.
+    method
+        The circuit for shots.
+    backend
+        jit (the default), numpy, or any that `qnlpc backends` lists.
+    json
+        Print one JSON object per sentence.
+    """
+    require_files(files)
+    compiler, reporter = make_compiler(options, angles, optimisation)
+    layout = layout or Layout()
+    classes = ClosestVector(compiler, list(compiler.read(examples, layout=replace(layout, labelled=True))))
+    sentences = list(compiler.read(*files, layout=replace(layout, labels=layout.labels or classes.labels)))
+    runner = open_sampler(compiler, backend, device) if (device or DeviceSettings()).samples(backend) else backend
+    results, scorecard = list(classes.classify(sentences, runner, method)), Scorecard(classes.task, reporter)
+    for sentence, label, overlaps in results:
+        record = {"line": sentence.line, "text": sentence.text, "label": label, "overlaps": overlaps}
+        print(dumps(record) if json else f"{sentence.line:>4}  {label}  {overlaps[label]:.4f}  {sentence.text}")
+        scorecard.add(sentence, label)
+    if scores := scorecard.scores():
+        say(format_score("against the labels", scores))
+    return reporter.finish(f"labelled {counted(len(results), 'sentence')}")

@@ -1,0 +1,88 @@
+"""`qnlpc similar train-pairs` and `qnlpc similar train-words`."""
+
+from typing import Annotated, TypeAlias
+
+from cyclopts import Parameter
+
+from qnlpc import similarity
+from qnlpc.cli.arguments import LayoutOptions, ModelOptions, make_compiler, require_files
+from qnlpc.cli.console import ConsoleReporter, counted
+from qnlpc.cli.outputs import check_model_output
+from qnlpc.compiler import Compiler
+from qnlpc.corpus import read_corpus
+from qnlpc.model import Model
+from qnlpc.similarity.pairs import agreement
+
+FittingOptions: TypeAlias = Annotated[similarity.Fitting | None, Parameter(name="*", group="Training")]
+Output: TypeAlias = Annotated[str, Parameter(name=["-o", "--output"])]
+
+
+def train_pairs(
+    *files: str,
+    output: Output,
+    dev: str | None = None,
+    layout: LayoutOptions = None,
+    options: ModelOptions = None,
+    fitting: FittingOptions = None,
+) -> int:
+    """Train words so that the overlaps of pairs follow their scores.
+
+    Parameters
+    ----------
+    files
+        Tables of two texts and a score.
+    output
+        The model file to write.
+    dev
+        Scored pairs that choose the best epoch.
+    """
+    require_files(files)
+    check_model_output(output, [], [*files, dev, fitting.vectors if fitting else None])
+    compiler, reporter = make_compiler(options)
+    sets = {"train": [pair for file in files for pair in similarity.read_pairs(compiler, file, layout)]}
+    sets |= {"dev": similarity.read_pairs(compiler, dev, layout)} if dev else {}
+    if reporter.counts["failed"]:
+        return reporter.finish("nothing was trained: mend these lines")
+    model = similarity.train_pairs(compiler, sets["train"], sets.get("dev", ()), fitting)
+    for name, pairs in sets.items():
+        results = list(similarity.overlaps(Compiler(model=model, reporter=reporter), pairs))
+        print(f"{name}: {counted(len(results), 'pair')}{agreement(results)}")
+    return _save(model, output, reporter)
+
+
+def train_words(
+    *files: str,
+    output: Output,
+    most_words: int = 10_000,
+    most_pairs: int = 300_000,
+    window: int = 5,
+    layout: LayoutOptions = None,
+    options: ModelOptions = None,
+    fitting: FittingOptions = None,
+) -> int:
+    """Train word states on how often words occur together. `qnlpc train --start` takes the result.
+
+    Parameters
+    ----------
+    files
+        Any text.
+    output
+        The model file to write.
+    most_words
+        How many of the commonest words to train.
+    most_pairs
+        How many of the commonest pairs of words to train on.
+    window
+        How many words apart two words may be, and still count.
+    """
+    require_files(files)
+    check_model_output(output, [], [*files, fitting.vectors if fitting else None])
+    compiler, reporter = make_compiler(options)
+    texts = (example.text for file in files for example in read_corpus(file, layout, reporter))
+    limits = {"most_words": most_words, "most_pairs": most_pairs, "window": window}
+    return _save(similarity.train_words(compiler, texts, fitting, **limits), output, reporter)
+
+
+def _save(model: Model, output: str, reporter: ConsoleReporter) -> int:
+    model.save(output)
+    return reporter.finish(f"wrote {output}: {counted(len(model.arrays['angles']), 'angle')}")

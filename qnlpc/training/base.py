@@ -1,0 +1,118 @@
+"""What the trainers of all kinds of model share: reading examples, holding some out, and the steps of a fit."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from qnlpc.corpus import Example, Layout, read_corpus
+from qnlpc.ir.errors import InputError, Location
+from qnlpc.ir.unit import IR
+from qnlpc.model import Model
+from qnlpc.model.metrics import Scores
+from qnlpc.reporting import Reporter
+from qnlpc.textfiles import FilePath
+from qnlpc.training.journal import Journal, Record, Watch
+from qnlpc.training.settings import SMALL_CORPUS, Settings
+
+Data: TypeAlias = FilePath | Iterable[Example | Sequence[object]]
+Labelled = TypeVar("Labelled")
+Prepared = TypeVar("Prepared")
+Row = TypeVar("Row")
+
+
+class BaseTrainer(ABC, Generic[Labelled, Prepared]):
+    """After `fit`, `history` has every epoch, `best` the model's, and `scores` the figures of "train" and "dev"."""
+
+    ranks = False
+    has_epochs = True
+
+    def __init__(self, settings: Settings, reporter: Reporter) -> None:
+        self.settings, self.reporter = settings, reporter
+        self._journal = Journal(reporter)
+
+    @property
+    def history(self) -> list[Record]:
+        return self._journal.history
+
+    @property
+    def best(self) -> Record | None:
+        return self._journal.kept
+
+    @property
+    @abstractmethod
+    def scores(self) -> dict[str, Scores]: ...
+
+    def examples(self, data: Data, layout: Layout | None = None) -> Iterable[Example]:
+        """Read a file, or rows: (text, label), or (query, candidate, relevance) for a kind that ranks."""
+        if not isinstance(data, str | PathLike):
+            return [self._example(row, line) for line, row in enumerate(data, 1)]
+        layout = layout or Layout()
+        layout = replace(layout, labelled=layout.labelled is not False, pairs=layout.pairs or self.ranks)
+        return read_corpus(data, layout, self.reporter)
+
+    @abstractmethod
+    def labelled(self, data: Data, layout: Layout | None = None) -> list[Labelled]:
+        """The `examples`, as `fit` takes them. Those that cannot be used go to the reporter."""
+
+    def fit(
+        self,
+        examples: Sequence[Labelled],
+        dev: Sequence[Labelled] = (),
+        *,
+        checkpoint: FilePath | None = None,
+        watch: Watch | None = None,
+    ) -> Model:
+        """An existing `checkpoint` is resumed, and rewritten as epochs end. `watch` wraps the epochs."""
+        return self.learn(self.prepare(examples, dev), checkpoint=checkpoint, watch=watch)
+
+    def prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled] = ()) -> Prepared:
+        """The first half of `fit`. It serves all trainers of one kind, options, optimizer, task and holdout."""
+        if not examples:
+            raise InputError("there are no examples to train on")
+        return self._prepare(examples, dev)
+
+    def learn(self, corpus: Prepared, *, checkpoint: FilePath | None = None, watch: Watch | None = None) -> Model:
+        """The second half of `fit`."""
+        self._journal = Journal(self.reporter, checkpoint, watch)
+        return self._learn(corpus, self._journal)
+
+    @abstractmethod
+    def _prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled]) -> Prepared: ...
+
+    @abstractmethod
+    def _learn(self, corpus: Prepared, journal: Journal) -> Model: ...
+
+    def _split(
+        self, rows: Sequence[Row], groups: Sequence[Hashable], eligible: Sequence[Hashable]
+    ) -> tuple[list[Row], list[Row]]:
+        """Hold out the rows of a share of the `eligible` groups: the same for every seed, so that runs compare."""
+        share = self.settings.holdout
+        if share is None:
+            share = 0.1 if self.has_epochs and len(rows) >= SMALL_CORPUS else 0.0
+        order = np.random.default_rng(0).permutation(len(eligible))
+        held = {eligible[place] for place in order[: int(share * len(eligible))]}
+        dev = [row for row, group in zip(rows, groups) if group in held]
+        if dev:
+            self.reporter.note(f"holding out {len(dev):,} examples as the dev set (--holdout 0 trains on all)")
+        return [row for row, group in zip(rows, groups) if group not in held], dev
+
+    def _example(self, row: Any, line: int) -> Example:
+        if isinstance(row, Example):
+            return row
+        place = Location("<rows>", line)
+        match list(row) if isinstance(row, Iterable) and not isinstance(row, str) else row:
+            case [str(query), str(candidate), relevance] if self.ranks:
+                return Example(query, place, str(relevance), second=candidate)
+            case [str(text), label] if not self.ranks:
+                return Example(text, place._replace(text=text), str(label))
+            case [given, label] if isinstance(given, IR) and not self.ranks:
+                given.verify()
+                return Example("", place, str(label), given)
+        wanted = "(query, candidate, relevance)" if self.ranks else "(text, label)"
+        raise InputError(f"expected {wanted}, not {row!r:.60}", place)

@@ -1,0 +1,81 @@
+"""The trainer of the kinds that are not compiled diagrams."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields
+from functools import cache
+from typing import NamedTuple
+
+from qnlpc.corpus import Example, Layout
+from qnlpc.ir.errors import UsageError
+from qnlpc.model import KindModel
+from qnlpc.model.metrics import Scores
+from qnlpc.model.task import Task
+from qnlpc.options import Options
+from qnlpc.reporting import Reporter
+from qnlpc.training.base import BaseTrainer, Data
+from qnlpc.training.journal import Journal
+from qnlpc.training.settings import Settings
+from qnlpc.zoo.kind import Item, Lesson, Ranker, Trained, tokenised
+
+
+class Items(NamedTuple):
+    task: Task
+    train: list[Item]
+    dev: list[Item]
+
+
+class KindTrainer(BaseTrainer[Example, Items]):
+    """Whatever is given that the kind would ignore is an error."""
+
+    def __init__(
+        self,
+        kind: Trained,
+        options: Options | None = None,
+        settings: Settings | None = None,
+        *,
+        reporter: Reporter | None = None,
+        **for_diagrams: object,
+    ) -> None:
+        super().__init__(settings or Settings(), reporter or Reporter())
+        self.kind, self.options = kind, options or Options()
+        self.ranks, self.has_epochs = isinstance(kind, Ranker), "epochs" in kind.takes
+        for name in [name for name, value in for_diagrams.items() if value is not None]:
+            raise UsageError(f"--{name} is for training diagrams, not a {kind.name} model")
+        taken = {"pretokenised", "seed", "holdout", *kind.takes}
+        if self.settings.task == "classes" and not self.ranks:
+            taken.add("task")
+        changed = [each.name for each in fields(Settings) if getattr(self.settings, each.name) != each.default]
+        for name in [*self.options.given(), *changed]:
+            if name not in taken:
+                raise UsageError(f"--{name.replace('_', '-')} means nothing to a {kind.name} model")
+        self._assess: Callable[[], dict[str, Scores]] = dict
+
+    @property
+    def scores(self) -> dict[str, Scores]:
+        """They take a pass over the corpus, so they are worked out when first asked for."""
+        return self._assess()
+
+    def labelled(self, data: Data, layout: Layout | None = None) -> list[Example]:
+        return [example for example, _, _ in tokenised(self.examples(data, layout), self.options, self.reporter)]
+
+    def _prepare(self, examples: Sequence[Example], dev: Sequence[Example]) -> Items:
+        task = Task() if self.ranks else Task.infer(examples, "classes")
+        items, held = (
+            [Item(words, task.value(each), second) for each, words, second in tokenised(some, self.options)]
+            for some in (examples, dev)
+        )
+        if not held:
+            # Equal texts stay together, so no query is on both sides.
+            eligible = dict.fromkeys(item.words for item in items if item.value > 0 or not self.ranks)
+            items, held = self._split(items, [item.words for item in items], list(eligible))
+        return Items(task, items, held)
+
+    def _learn(self, corpus: Items, journal: Journal) -> KindModel:
+        kind = self.kind
+        arrays, details = kind.fit(Lesson(corpus.train, corpus.dev, corpus.task, self.settings, self.reporter, journal))
+        model = KindModel(self.options, corpus.task, arrays, details | {"settings": asdict(kind)}, kind=kind.name)
+        sets = {"train": corpus.train, "dev": corpus.dev}
+        self._assess = cache(lambda: {name: kind.assess(model, items) for name, items in sets.items() if items})
+        return model
