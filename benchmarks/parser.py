@@ -1,13 +1,13 @@
 """The English parser against spaCy's small pipeline, and its cold start against lambeq's.
 
-python benchmarks/parser.py FILE, where FILE has one sentence a line; a leading label is ignored.
+python benchmarks/parser.py [--sentences N] [--text FILE...]
+
 Needs spacy, en_core_web_sm and lambeq. Each contender runs in a process of its own, on one thread.
 """
 
 import argparse
 import gc
 import os
-import re
 import resource
 import subprocess
 import sys
@@ -15,6 +15,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from harness import command, compare, corpus, heading, process
 
 BATCH = 1024
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -43,51 +45,46 @@ CONTENDERS = {"qnlpc": text_to_diagram, "spaCy": spacy_tagger_and_parser}
 
 
 def measure(name: str, lines: list[str]) -> None:
-    """Print sentences a second, and the process's peak memory in MB."""
+    """Print the processor seconds for a sentence, and the process's peak memory in MB."""
     gc.set_threshold(500_000, 20, 100)  # as the qnlpc command does; both contenders get it
-    process = CONTENDERS[name]()
-    process(lines[:1])
+    parse = CONTENDERS[name]()
+    parse(lines[:1])
     start = time.process_time()
     for first in range(0, len(lines), BATCH):
-        process(lines[first : first + BATCH])
+        parse(lines[first : first + BATCH])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(len(lines) / (time.process_time() - start), peak)
+    print((time.process_time() - start) / len(lines), peak)
 
 
-def python(*arguments: str) -> tuple[float, str]:
-    start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, *arguments], env=os.environ | ONE_THREAD, check=True, capture_output=True, text=True
-    )
-    return time.perf_counter() - start, done.stdout
+def in_own_process(name: str, lines: list[str]) -> tuple[float, ...]:
+    call, environment = [sys.executable, __file__, "--only", name], os.environ | ONE_THREAD
+    done = subprocess.run(call, input="\n".join(lines).encode(), env=environment, check=True, stdout=subprocess.PIPE)
+    return tuple(map(float, done.stdout.split()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--repeats", type=int, default=3, help="each figure is the best of this many")
+    parser.add_argument("--sentences", type=int, default=4096)
+    parser.add_argument("--text", nargs="+", default=[], help="corpora to draw from; default: generated sentences")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", choices=CONTENDERS, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    lines = [re.sub(r"^\d+\s+", "", line) for line in options.file.read_text("utf-8").split("\n") if line.strip()]
-    if options.only:
-        return measure(options.only, lines)
+    asked = parser.parse_args()
+    if asked.only:
+        return measure(asked.only, sys.stdin.buffer.read().decode().split("\n"))
 
-    runs: dict[str, list[tuple[float, ...]]] = {name: [] for name in CONTENDERS}
-    ours, theirs = [], []
+    lines = corpus(asked.sentences, asked.text)
+    rounds = [[in_own_process(name, lines) for name in CONTENDERS] for _ in range(asked.repeats)]
+    (ours, our_memory), (theirs, their_memory) = map(min, zip(*rounds))
+    words = sum(len(line.split()) for line in lines) / len(lines)
+    heading()
+    compare(f"Text to diagram, a sentence of {words:.0f} words", ours, "spaCy's tagger and parser", theirs)
     with TemporaryDirectory() as folder:
         sentence = Path(folder, "sentence.txt")
         sentence.write_text("The old owl hunts mice.\n")
-        for _ in range(options.repeats):
-            for name in CONTENDERS:
-                runs[name].append(tuple(map(float, python(__file__, str(options.file), "--only", name)[1].split())))
-            ours.append(python("-m", "qnlpc", "compile", str(sentence))[0])
-            theirs.append(python("-c", "import lambeq")[0])
-    best = {name: max(found) for name, found in runs.items()}
-    for name, (speed, memory) in best.items():
-        print(f"{name}: {speed:.0f} sentences/s, {memory:.0f} MB")
-    print(f"text to diagram: {best['qnlpc'][0] / best['spaCy'][0]:.2f}x the speed of spaCy's tagger and parser")
-    start, rival = min(ours), min(theirs)
-    print(f"one sentence to QASM: {start:.2f} s, 1/{rival / start:.1f} of `import lambeq` ({rival:.2f} s)")
+        start = command("compile", sentence, repeats=asked.repeats, **ONE_THREAD)
+    rival = process("-c", "import lambeq", repeats=asked.repeats, **ONE_THREAD)
+    compare("One sentence to QASM, whole process", start.seconds, "`import lambeq`", rival.seconds)
+    print(f"\nPeak memory on {len(lines):,} sentences: {our_memory:.0f} MB, and {their_memory:.0f} MB for spaCy.")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def compile_(folder: Path, options: list[str], cache_megabytes: int) -> Run:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sentences", type=int, default=6144)
+    parser.add_argument("--sentences", type=int, default=12_288)
     parser.add_argument("--text", nargs="+", default=[], help="corpora to draw from; default: generated sentences")
     parser.add_argument("options", nargs="*", help="after --, options for qnlpc compile")
     asked = parser.parse_args()

@@ -1,15 +1,12 @@
-"""A training step on syntax trees beside lambeq and level-batched JAX; then long texts and wide bags of words."""
+"""A training step on syntax trees beside lambeq and level-batched JAX; then the memory of a wide bag of words."""
 
 import argparse
-import os
-import random
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from time import process_time
 
 import numpy as np
-from harness import command, compare, duration, heading, once, steady, workload
+from harness import command, compare, corpus, heading, once, steady
 
 from qnlpc import Compiler
 from qnlpc.backends.engine import Engine
@@ -106,12 +103,8 @@ def count_words(tree: Diagram) -> int:
     return sum(not box.dom for box in tree.boxes)
 
 
-def training(data: Path | None) -> None:
+def training(texts: list[str]) -> None:
     compiler = Compiler(reader="tree-unibox")
-    if data:
-        texts = [line.split(maxsplit=1)[1] for line in (data / "train.txt").read_text().split("\n")[:BATCH]]
-    else:
-        texts = [" ".join(record["words"]) for record in workload("varied")[:BATCH]]
     sentences = compiler.parse(texts)
     trees = [sentence.ir for sentence in sentences]
     engine = Engine(Tape(map(compiler.network, sentences)), differentiable=True)
@@ -128,32 +121,15 @@ def training(data: Path | None) -> None:
         compare(job, ours, name, seconds * sum(map(count_words, trees)))
 
 
-def story(words: int) -> str:
-    rng, lines = random.Random(words), []
-    names, verbs = ["Alice", "Bob", "Claire", "David", "Emma"], ["likes", "finds", "sees", "paints", "sells"]
-    while sum(line.count(" ") + 1 for line in lines) < words:
-        name, verb, thing = rng.choice(names), rng.choice(verbs), f"the old box{rng.randrange(words // 20)}"
-        lines.append(f"{name} {verb} {thing}. {rng.choice(names)} knows that they quickly {verb[:-1]} it.")
-    return " ".join(lines)
-
-
-def scaling(folder: Path) -> None:
-    print("\n| DisCoCirc text | Text to QASM, CPU time | Per word |\n|---|---|---|")
-    Compiler(reader="discocirc").qasm(story(40))
-    for words in (500, 1250, 5000):
-        text, start = story(words), process_time()
-        Compiler(reader="discocirc").qasm(text)
-        seconds = process_time() - start
-        print(f"| {words:,} words | {duration(seconds)} | {duration(seconds / words)} |", flush=True)
-    (folder / "bag.txt").write_text(" ".join(f"word{number}" for number in range(200)))
-    bag = command("run", folder / "bag.txt", "--reader", "spiders", "--ansatz", "tensor", "--dimensions", "16")
-    print(f"\nA bag of 200 words at dimension 16: {bag.megabytes:.0f} MB for the whole command")
+def wide_bag(file: Path) -> None:
+    file.write_text(" ".join(f"word{number}" for number in range(200)))
+    bag = command("run", file, "--reader", "spiders", "--ansatz", "tensor", "--dimensions", "16")
+    print(f"\nA bag of 200 words at dimension 16: {bag.megabytes:.0f} MB for the whole command.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the Rotten Tomatoes folder; default: generated sentences")
-    os.environ["QNLPC_PARSE_CACHE_MB"] = "0"
-    training(parser.parse_args().data)
+    parser.add_argument("--text", nargs="+", default=[], help="corpora to draw from; default: generated sentences")
+    training(corpus(BATCH, parser.parse_args().text))
     with tempfile.TemporaryDirectory() as scratch:
-        scaling(Path(scratch))
+        wide_bag(Path(scratch, "bag.txt"))
