@@ -32,7 +32,9 @@ def to_tket(circuit: Circuit, angles: Sequence[float] | None = None) -> Any:
         if angles is not None or not angle.terms:
             return angle.value(() if angles is None else angles) / math.pi
         symbol = require("sympy", "tket").Symbol
-        return angle.constant / math.pi + sum(factor * symbol(f"p{slot}") for slot, factor in angle.terms)
+        # Arithmetic in sympy is slow, and most angles are one whole slot.
+        first, *others = [symbol(f"p{slot}") * (1 if factor == 1 else factor) for slot, factor in angle.terms]
+        return sum([*others, angle.constant / math.pi] if angle.constant else others, first)
 
     for name, qubits, angle in readout.ops:
         parameters = [] if angle is None else [half_turns(angle)]

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from harness import compare, heading, lambeq_diagram, once, steady
 
-from qnlpc import Compiler, Reporter, Sentence, Trainer
-from qnlpc.devices import DeviceSettings, Sampler
+from qnlpc import Compiler, DeviceSettings, Reporter, Sampler, Sentence, Trainer
 from qnlpc.grammars.jsonl import to_line
 from qnlpc.model.prediction import predict
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from qnlpc.backends.devices.base import Device, DeviceError, Histogram, Limits, Task, quotable
+from qnlpc.backends.devices.base import Device, Histogram, Limits, Task
+from qnlpc.backends.devices.faults import DeviceError, quotable
 from qnlpc.backends.measurement import MEASURE, plan_readout
 from qnlpc.ir.circuit import RESET, Circuit, without_reuse
 from qnlpc.ir.errors import require

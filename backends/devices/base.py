@@ -1,13 +1,17 @@
-"""What a device must do, and the ways in which it can fail."""
+"""What a device must do."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.errors import LimitError, QnlpcError
+from qnlpc.ir.errors import LimitError
+
+# An emulator holds a state vector, whatever the width of the device that it stands for.
+EMULATED_QUBITS = 26
 
 Histogram = dict[str, int]
 """How often each string of bits was seen. Character k is bit k of `plan_readout`."""
@@ -122,43 +126,3 @@ class RemoteDevice(Device):
 
     def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
         raise DeviceError(f"{self.name} charges for its jobs, so they must go through a Sampler, which records them")
-
-
-class DeviceError(QnlpcError):
-    """A device, or the service in front of it, did not do what was asked."""
-
-
-class Rejected(DeviceError):
-    """The service refused the request, and would again."""
-
-
-class LoginError(Rejected):
-    """The credentials are missing, wrong or expired."""
-
-
-class Unreachable(DeviceError):
-    """No usable answer came. The request may still have been acted on."""
-
-    retry_after = 0.0
-
-
-class Busy(Unreachable):
-    """The request was not acted on, and may be sent again."""
-
-
-def http_fault(status: int, body: str, retry_after: str, service: str, login_hint: str) -> DeviceError:
-    if status in (401, 403):
-        return LoginError(f"{service} refused the login (HTTP {status}); {login_hint}")
-    if status < 500 and status not in (408, 429):
-        return Rejected(f"{service} refused the request (HTTP {status}): {body}")
-    fault = (Busy if status == 429 else Unreachable)(f"{service} answered HTTP {status}")
-    fault.retry_after = float(retry_after) if retry_after.isdecimal() else 0.0
-    return fault
-
-
-def quotable(text: object, secrets: Iterable[str | None] = ()) -> str:
-    """Make a service's words fit for a terminal and a job record: short, printable, and free of credentials."""
-    words = str(text)
-    for secret in filter(None, secrets):
-        words = words.replace(secret, "[hidden]")
-    return "".join(character if character.isprintable() else " " for character in words[:300]).strip()

@@ -8,13 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qnlpc.backends.devices.base import Device, Histogram, Limits, Task
-from qnlpc.backends.devices.tket_backend import bit_order, substituted
+from qnlpc.backends.devices.base import EMULATED_QUBITS, Device, Histogram, Limits, Task
+from qnlpc.backends.devices.tket_backend import bit_order, squashed, substituted
 from qnlpc.backends.tket import to_tket
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import UsageError, require
-
-_EMULATED_QUBITS = 26
 
 
 def _rebased(circuit: Any) -> Any:
@@ -45,12 +43,7 @@ class Helios(Device):
         return _rebased(to_tket(circuit))
 
     def native(self, program: Any, angles: Sequence[float]) -> Any:
-        from pytket import OpType
-        from pytket.passes import AutoSquash
-
-        circuit = substituted(program, angles)
-        AutoSquash({OpType.Rx, OpType.Rz}).apply(circuit)
-        return circuit
+        return squashed(substituted(program, angles), "Rx")
 
     def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
         raise UsageError(
@@ -62,7 +55,7 @@ class Helios(Device):
 class Selene(Helios):
     summary = "Quantinuum's emulator of Helios, without noise; builds each sentence's QIR into a program"
     needs, extra = (*Helios.needs, "selene_sim", "qir_qis"), "selene"
-    limits = Limits(qubits=_EMULATED_QUBITS)
+    limits = Limits(qubits=EMULATED_QUBITS)
 
     def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
         selene, qis = require("selene_sim", self.extra), require("qir_qis", self.extra)

@@ -13,19 +13,8 @@ from typing import Any
 import numpy as np
 
 from qnlpc.backends.devices.aer import BITS, slot_values
-from qnlpc.backends.devices.base import (
-    Busy,
-    DeviceError,
-    Histogram,
-    LoginError,
-    Rejected,
-    RemoteDevice,
-    Status,
-    Task,
-    Unreachable,
-    http_fault,
-    quotable,
-)
+from qnlpc.backends.devices.base import Histogram, RemoteDevice, Status, Task
+from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.ibm_targets import IbmTarget
 from qnlpc.ir.errors import QnlpcError, require
 
@@ -173,15 +162,14 @@ class IbmRuntime(IbmTarget, RemoteDevice):
         self._posted |= request.method == "POST"
         try:
             response = send(request, **options | {"timeout": self.timeout})
-            body = response.content
+            response.content  # noqa: B018  (read on first use, which must be in here)
         except OSError as error:
             self._fault = Unreachable(f"IBM cannot be reached ({type(error).__name__})")
             raise self._fault from None
         # The client gives 404 and 409 meanings of its own.
         if response.status_code < 400 or response.status_code in (404, 409):
             return response
-        words, pause = quotable(body.decode(errors="replace"), self._secrets), response.headers.get("Retry-After", "")
-        self._fault = http_fault(response.status_code, words, pause, "IBM", _LOGIN_HINT)
+        self._fault = http_fault(response, "IBM", _LOGIN_HINT, self._secrets)
         if isinstance(self._fault, Busy | Rejected):
             self._posted = posted_before
         raise self._fault

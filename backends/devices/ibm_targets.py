@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from qnlpc.backends.devices.aer import simulate, slot_values, to_qiskit
-from qnlpc.backends.devices.base import Device, Histogram, Limits, Task, quotable
+from qnlpc.backends.devices.base import Device, Histogram, Limits, Task
+from qnlpc.backends.devices.faults import quotable
 from qnlpc.ir.circuit import RESET, Circuit
 from qnlpc.ir.errors import LimitError, UsageError, require, suggest
 

@@ -9,18 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from qnlpc.backends.devices.base import (
-    Busy,
-    DeviceError,
-    Histogram,
-    LoginError,
-    RemoteDevice,
-    Status,
-    Task,
-    Unreachable,
-    http_fault,
-    quotable,
-)
+from qnlpc.backends.devices.base import Histogram, RemoteDevice, Status, Task
+from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.quantinuum import H2, hqc
 from qnlpc.backends.devices.tket_backend import histogram
 from qnlpc.ir.errors import QnlpcError, require
@@ -125,9 +115,8 @@ class Nexus(RemoteDevice, H2):
         def after(response: Any) -> None:
             # qnexus answers 401 by renewing its token.
             if response.status_code >= 400 and response.status_code != 401:
-                words = quotable(response.read().decode(errors="replace"), self._secrets)
-                pause = response.headers.get("Retry-After", "")
-                raise http_fault(response.status_code, words, pause, "Nexus", _LOGIN_HINT)
+                response.read()
+                raise http_fault(response, "Nexus", _LOGIN_HINT, self._secrets)
 
         client.event_hooks = {"request": [*hooks["request"], before], "response": [*hooks["response"], after]}
         try:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from qnlpc.backends.devices.tket_backend import TketDevice, substituted
+from qnlpc.backends.devices.base import EMULATED_QUBITS
+from qnlpc.backends.devices.tket_backend import TketDevice, squashed, substituted
 from qnlpc.ir.errors import require
-
-# The emulator holds a state vector, whatever the device's width.
-_EMULATED_QUBITS = 26
 
 
 def hqc(circuit: Any, shots: int) -> float:
@@ -36,13 +34,7 @@ class H2(TketDevice):
         TketDevice.__init__(self, name, vendor.QuantinuumBackend(machine, compilation_config=settings))
 
     def native(self, program: Any, angles: Sequence[float]) -> Any:
-        """Each run of one-qubit gates shrinks to one pulse, now that its angles are known."""
-        from pytket import OpType
-        from pytket.passes import AutoSquash
-
-        circuit = substituted(program, angles)
-        AutoSquash({OpType.PhasedX, OpType.Rz}).apply(circuit)
-        return circuit
+        return squashed(substituted(program, angles), "PhasedX")
 
 
 class LocalEmulator(H2):
@@ -52,4 +44,4 @@ class LocalEmulator(H2):
     def __init__(self, name: str) -> None:
         require("pytket_pecos", self.extra)
         super().__init__(name, name)
-        self.limits = self.limits._replace(qubits=_EMULATED_QUBITS)
+        self.limits = self.limits._replace(qubits=EMULATED_QUBITS)

@@ -8,17 +8,8 @@ from contextlib import contextmanager
 from json import dumps, loads
 from typing import Any
 
-from qnlpc.backends.devices.base import (
-    Device,
-    DeviceError,
-    Histogram,
-    Limits,
-    RemoteDevice,
-    Status,
-    Task,
-    Unreachable,
-    quotable,
-)
+from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
+from qnlpc.backends.devices.faults import DeviceError, Unreachable, quotable
 from qnlpc.backends.measurement import REGISTER_BITS
 from qnlpc.backends.tket import to_tket
 from qnlpc.ir.circuit import Circuit
@@ -60,6 +51,15 @@ def substituted(program: Any, angles: Sequence[float]) -> Any:
     return circuit
 
 
+def squashed(circuit: Any, pulse: str) -> Any:
+    """Shrink each run of one-qubit gates to one `pulse` and Rz, now that its angles are known."""
+    from pytket import OpType
+    from pytket.passes import AutoSquash
+
+    AutoSquash({getattr(OpType, pulse), OpType.Rz}).apply(circuit)
+    return circuit
+
+
 class TketDevice(Device):
     def __init__(self, name: str, backend: Any) -> None:
         super().__init__(name)
@@ -79,7 +79,7 @@ class TketDevice(Device):
             program = self.backend.get_compiled_circuit(to_tket(circuit), optimisation_level=0)
         except RuntimeError as error:
             raise LimitError(f"the circuit does not fit {self.name}: {quotable(error)}") from None
-        trial = self.native(program, [1.0] * len(circuit.ops))
+        trial = substituted(program, [1.0] * len(circuit.ops))
         for predicate in self.backend.required_predicates:
             if not predicate.verify(trial):
                 raise LimitError(

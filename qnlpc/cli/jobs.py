@@ -6,7 +6,7 @@ from json import dumps
 from cyclopts import App
 
 from qnlpc.backends.devices import RemoteDevice, open_device
-from qnlpc.backends.devices.base import DeviceError
+from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.cli.console import ConsoleReporter, complain, counted, say
 from qnlpc.cli.results import print_samples
 from qnlpc.devices.jobs import Tracker

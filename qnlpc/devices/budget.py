@@ -6,8 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from qnlpc.backends.devices.base import Device, DeviceError, RemoteDevice
-from qnlpc.devices.planning import Order, Piece, tasks_of
+from qnlpc.backends.devices.base import Device, RemoteDevice
+from qnlpc.backends.devices.faults import DeviceError
+from qnlpc.devices.orders import Order, Piece, tasks_of
 from qnlpc.devices.settings import DeviceSettings
 
 # Later rounds of training differ from the first in their sentences and angles, and so in their cost.
@@ -43,7 +44,9 @@ class Estimate(NamedTuple):
         return "\n".join(lines)
 
 
-def estimate(name: str, device: Device | None, orders: Sequence[Order], jobs: Sequence[Sequence[Piece]]) -> Estimate:
+def estimate(
+    name: str, device: Device | None, orders: Sequence[Order], jobs: Sequence[Sequence[Piece]], rounds: int
+) -> Estimate:
     included = [orders[index] for index in {piece.order for job in jobs for piece in job}]
     kept = [order.task.shots * order.decoder.success for order in included if order.decoder.success is not None]
     cost, unit = 0.0, ""
@@ -51,7 +54,7 @@ def estimate(name: str, device: Device | None, orders: Sequence[Order], jobs: Se
         cost, unit = sum(device.cost(tasks_of(orders, job)) for job in jobs), device.unit
     shots = sum(piece.shots for job in jobs for piece in job)
     qubits = max((order.circuit.width for order in included), default=0)
-    return Estimate(name, len(included), len(jobs), shots, qubits, min(kept, default=None), cost, unit)
+    return Estimate(name, len(included), len(jobs), shots, qubits, min(kept, default=None), cost, unit, rounds)
 
 
 class Budget:

@@ -15,8 +15,9 @@ from typing import Any, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential_jitter
 
-from qnlpc.backends.devices.base import Busy, DeviceError, LoginError, Rejected, RemoteDevice, Task, Unreachable
-from qnlpc.devices.planning import Piece
+from qnlpc.backends.devices.base import RemoteDevice, Task
+from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable
+from qnlpc.devices.orders import Piece
 from qnlpc.devices.records import OPEN_STATES, Job, Record
 
 Answer = TypeVar("Answer")

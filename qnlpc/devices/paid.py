@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from qnlpc.backends.devices.base import DeviceError, LoginError, RemoteDevice, Unreachable
+from qnlpc.backends.devices.base import RemoteDevice
+from qnlpc.backends.devices.faults import DeviceError, LoginError, Unreachable
 from qnlpc.devices.budget import Budget, estimate
 from qnlpc.devices.jobs import Tracker, patiently
-from qnlpc.devices.planning import Order, pack, tasks_of
+from qnlpc.devices.orders import Order, pack, tasks_of
 from qnlpc.devices.records import Entry, Record, fingerprint
 from qnlpc.devices.results import Sample, Subject
 from qnlpc.devices.settings import DeviceSettings
@@ -60,8 +61,8 @@ class PaidRuns:
         return [sample or DeviceError(trouble) for sample in samples]
 
     def _approve(self, orders: Sequence[Order], wanted: Sequence[int], rounds: int) -> None:
-        planned = estimate(self.device.name, self.device, orders, pack(orders, wanted, self.device.limits))
-        self.budget.approve(planned._replace(rounds=rounds))
+        jobs = pack(orders, wanted, self.device.limits)
+        self.budget.approve(estimate(self.device.name, self.device, orders, jobs, rounds))
 
     def _content(self, orders: Sequence[Order]) -> str:
         """From the circuits before routing, which changes with a device's calibration, and free of rounding noise."""

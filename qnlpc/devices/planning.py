@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from qnlpc.backends.devices.base import Limits, Task
+from qnlpc.backends.devices.base import Device, Limits, RemoteDevice, Task
+from qnlpc.backends.devices.shapes import Shapes
+from qnlpc.compiler import Compiler
+from qnlpc.devices.forecast import Forecast
+from qnlpc.devices.orders import Order
 from qnlpc.devices.results import Decoder
-from qnlpc.devices.settings import DEFAULT_SHOTS, DeviceSettings
+from qnlpc.devices.settings import DEFAULT_SHOTS, MOST_SHOTS, DeviceSettings
 from qnlpc.devices.shots import about, shots_for_probabilities, shots_for_weight
+from qnlpc.evaluation import Result
 from qnlpc.frontend import Sentence
-from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.errors import LimitError
+from qnlpc.ir.circuit import POSTSELECT, Circuit
+from qnlpc.ir.diagram import Diagram, Kind
+from qnlpc.ir.errors import LimitError, QnlpcError, UsageError
 
 MOST_OUTPUTS = 24
 # With three kept shots expected, one paid run in twenty still comes back with none.
@@ -23,23 +29,87 @@ class Hopeless(LimitError):
     """The shots allowed are too few for any to survive post-selection."""
 
 
-class Order(NamedTuple):
-    """A sentence that is ready to run. `task.shots` is its total, before any splitting."""
+class Plan(NamedTuple):
+    """A sentence's order and its exact result, or in place of either, why it has none."""
 
     sentence: Sentence
-    circuit: Circuit
-    task: Task
-    decoder: Decoder
+    order: Order | QnlpcError
+    exact: Result | QnlpcError
 
 
-class Piece(NamedTuple):
-    """Some of the shots of the order numbered `order`."""
+class Planner:
+    """With no `device`, the shots are to be drawn from the results of the exact backend."""
 
-    order: int
-    shots: int
+    def __init__(self, compiler: Compiler, device: Device | None, exact: str | None, settings: DeviceSettings) -> None:
+        self.compiler, self.device, self.settings = compiler, device, settings
+        self.repeats = False
+        """Whether the same sentences will come again, as in training."""
+        self._most_shots = settings.max_shots if device else MOST_SHOTS
+        if (settings.shots or 0) > self._most_shots:
+            raise UsageError(f"--shots is past the limit of {self._most_shots:,}; raise --max-shots to allow it")
+        self._forecast = Forecast(compiler, exact)
+        self._shapes = Shapes(device) if device else None
+        self._circuits: dict[int, tuple[Sentence, Circuit]] = {}
+
+    @property
+    def limits(self) -> Limits:
+        return self.device.limits if self.device else Limits()
+
+    def plan(self, sentences: Sequence[Sentence], keep_empty: bool, outage: QnlpcError | None) -> list[Plan]:
+        """During an `outage`, nothing can be fitted to the device."""
+        if not self.repeats:
+            self._forecast.clear()
+            self._circuits.clear()
+        plans = []
+        for sentence, exact in zip(sentences, self._forecast(sentences)):
+            try:
+                plans.append(Plan(sentence, outage or self._order(sentence, exact, keep_empty), exact))
+            except UsageError:
+                raise
+            except QnlpcError as error:
+                plans.append(Plan(sentence, error, exact))
+        return plans
+
+    def _order(self, sentence: Sentence, exact: Result | QnlpcError, keep_empty: bool) -> Order:
+        circuit = self.compiler.circuit(sentence) if self.device else self._circuit_for_scale(sentence)
+        if len(circuit.outputs) > MOST_OUTPUTS:
+            raise LimitError(f"the sentence has {len(circuit.outputs)} output qubits; the limit is {MOST_OUTPUTS}")
+        success = math.exp(min(0.0, exact.log_norm - 2 * circuit.log_scale)) if isinstance(exact, Result) else None
+        decoder = Decoder([], list(range(len(circuit.outputs))), circuit.log_scale, success)
+        shots = _choose_shots(decoder, self.settings, self.limits, self._most_shots)
+        if self._shapes is None:
+            if isinstance(exact, QnlpcError):
+                raise exact
+            return Order(sentence, circuit, Task(exact.probabilities, (), shots), decoder)
+        paid = isinstance(self.device, RemoteDevice)
+        if paid or not keep_empty:
+            _check_hope(decoder, shots, paid=paid)
+        (program, readout), angles = self._shapes.fit(circuit)
+        decoder = decoder._replace(postselect=list(readout.postselect), outputs=list(readout.outputs))
+        return Order(sentence, circuit, Task(program, angles, shots), decoder)
+
+    def _circuit_for_scale(self, sentence: Sentence) -> Circuit:
+        """Drawn shots need only the circuit's scale, which says how many of them a device would keep."""
+        if id(sentence) in self._circuits:
+            return self._circuits[id(sentence)][1]
+        lossless = self._lossless_circuit(sentence)
+        circuit = lossless or self.compiler.circuit(sentence)
+        if lossless or not self.compiler.pipeline.needs_angles:
+            self._circuits[id(sentence)] = sentence, circuit
+        return circuit
+
+    def _lossless_circuit(self, sentence: Sentence) -> Circuit | None:
+        """The ansatz's own circuit, if that keeps every shot. No level can then change the scale."""
+        diagram = sentence.ir
+        if not self.compiler.is_exact or not isinstance(diagram, Diagram):
+            return None
+        if any(node.kind is Kind.CUP for node in diagram.nodes):
+            return None
+        plain = self.compiler.ansatz(diagram)
+        return plain if isinstance(plain, Circuit) and all(op.name != POSTSELECT for op in plain.ops) else None
 
 
-def choose_shots(decoder: Decoder, settings: DeviceSettings, limits: Limits, most: int) -> int:
+def _choose_shots(decoder: Decoder, settings: DeviceSettings, limits: Limits, most: int) -> int:
     if settings.precision is None:
         return settings.shots or min(DEFAULT_SHOTS, most)
     if decoder.success is None:
@@ -59,39 +129,10 @@ def choose_shots(decoder: Decoder, settings: DeviceSettings, limits: Limits, mos
     return min(max(1, math.ceil(needed)), most)
 
 
-def check_hope(decoder: Decoder, shots: int, *, paid: bool) -> None:
+def _check_hope(decoder: Decoder, shots: int, *, paid: bool) -> None:
     if decoder.success is None:
         return
     # A false truth value rightly keeps no shots. It is hopeless only if a true one would keep none either.
     chance = decoder.success if decoder.outputs else max(decoder.success, math.exp(min(0, -2 * decoder.log_scale)))
     if shots * chance < (_LEAST_KEPT_IF_PAID if paid else _LEAST_KEPT_IF_FREE):
         raise Hopeless(f"not run, since {shots:,} shots are too few to survive post-selection; {decoder.advice()}")
-
-
-def pack(orders: Sequence[Order], wanted: Iterable[int], limits: Limits) -> list[list[Piece]]:
-    """Split each order's `wanted` shots to fit the device, and fill as few jobs as its limits allow."""
-    pieces = []
-    for index, shots in enumerate(wanted):
-        whole, rest = divmod(shots, limits.shots or shots or 1)
-        pieces += [Piece(index, limits.shots or shots)] * whole + [Piece(index, rest)] * (rest > 0)
-    shapes: dict[int, int] = {}
-    rank = [shapes.setdefault(id(order.task.program), len(shapes)) for order in orders]
-    pieces.sort(key=lambda piece: (piece.shots * limits.equal_shots, rank[piece.order]))
-    jobs: list[list[Piece]] = []
-    total = 0
-    for piece in pieces:
-        total += piece.shots
-        if (
-            not jobs
-            or len(jobs[-1]) == limits.tasks
-            or total > (limits.job_shots or total)
-            or (limits.equal_shots and piece.shots != jobs[-1][0].shots)
-        ):
-            jobs.append([])
-            total = piece.shots
-        jobs[-1].append(piece)
-    return jobs
-
-
-def tasks_of(orders: Sequence[Order], job: Iterable[Piece]) -> list[Task]:
-    return [orders[piece.order].task._replace(shots=piece.shots) for piece in job]

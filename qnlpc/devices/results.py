@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qnlpc.backends.devices.base import DeviceError, Histogram
+from qnlpc.backends.devices.base import Histogram
+from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.devices.shots import about, shots_for_probabilities, shots_to_keep, wilson_interval
 from qnlpc.ir.errors import Location
 

@@ -10,6 +10,7 @@ from qnlpc.ir.errors import Stop, UsageError
 
 DEFAULT_SHOTS = 8192
 MOST_SHOTS = 10**18
+# As `engine.EXACT_BACKENDS`, which every command would otherwise import to read its options.
 _EXACT = (None, "jit", "numpy")
 
 

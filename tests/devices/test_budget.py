@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from qnlpc import DeviceSettings, Sampler
 from qnlpc.angles import SeededAngles
-from qnlpc.backends.devices.base import DeviceError
-from qnlpc.devices import DeviceSettings, Sampler
+from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.devices.budget import NotApproved
 
 pytestmark = pytest.mark.usefixtures("logged_in")

@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 from oracles import circuit_weights
 
-from qnlpc import Compiler
+from qnlpc import Compiler, DeviceSettings, Sampler
 from qnlpc.angles import SeededAngles
 from qnlpc.backends.devices import Device, Limits, open_device
-from qnlpc.devices import DeviceSettings, Sampler
 from qnlpc.devices.results import NoShotSurvived
 from qnlpc.devices.shots import draw_counts, wilson_interval
 from qnlpc.ir.circuit import Angle, Circuit, Op
