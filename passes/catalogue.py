@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from qnlpc.ir.registry import Registry
 from qnlpc.passes.ansatz import ANSATZE
 from qnlpc.passes.base import Pass
@@ -44,6 +46,12 @@ PASSES = Registry(
 def parse_pipeline(text: str) -> list[Pass]:
     """Read a pipeline such as `remove-snakes,bend-cups,iqp(layers=2, qubits='n=2,s=1')`."""
     return [configure(find_pass(name), settings) for name, settings in parse_settings(text)]
+
+
+def as_passes(passes: str | Iterable[Pass | str]) -> list[Pass]:
+    """From a pipeline's text, or from a list of passes and such texts."""
+    items = [passes] if isinstance(passes, str) else passes
+    return [pass_ for item in items for pass_ in (parse_pipeline(item) if isinstance(item, str) else [item])]
 
 
 def find_pass(name: str) -> type[Pass]:

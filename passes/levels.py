@@ -23,7 +23,7 @@ def pipeline(ansatz: Ansatz, level: int = DEFAULT_LEVEL, *, reuse: bool = True) 
 def circuit_pipeline(level: int = DEFAULT_LEVEL, *, reuse: bool = True) -> list[Pass]:
     """The passes of a level that go from circuit to circuit."""
     if level not in range(4):
-        raise UsageError(f"the optimisation level is 0, 1, 2 or 3, not {level}")
+        raise UsageError(f"the optimisation level is 0, 1, 2 or 3, not {level!r}")
     names = ["zx", "peephole", *["reuse-qubits"] * reuse, *["rescale-edges"] * (level == 3)]
     return [PASSES.load(name)() for name in names] if level >= 2 else []
 

@@ -10,7 +10,7 @@ from time import perf_counter
 from qnlpc.ir.errors import UsageError, VerificationError
 from qnlpc.ir.unit import IR, level_name
 from qnlpc.passes.base import Pass
-from qnlpc.passes.catalogue import parse_pipeline
+from qnlpc.passes.catalogue import as_passes
 
 
 @dataclass
@@ -21,8 +21,8 @@ class PassManager:
     verify_each: bool = False
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
-    def run(self, passes: str | Iterable[Pass], ir: IR) -> IR:
-        for pass_ in parse_pipeline(passes) if isinstance(passes, str) else passes:
+    def run(self, passes: str | Iterable[Pass | str], ir: IR) -> IR:
+        for pass_ in as_passes(passes):
             if not isinstance(ir, pass_.accepts):
                 raise UsageError(f"{pass_.name} takes a {level_name(pass_.accepts)}, but got a {level_name(type(ir))}")
             start = perf_counter()

@@ -71,5 +71,9 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"qnlpc.{_HOMES[name]}"), name)
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 if "IPython" in sys.modules:
     import_module("qnlpc.notebook").register()

@@ -11,11 +11,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
+from operator import index
 from typing import Any, Protocol
 
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box
-from qnlpc.ir.errors import InputError, Location, suggest
+from qnlpc.ir.errors import InputError, Location, UsageError, suggest
 from qnlpc.ir.network import Network
 from qnlpc.ir.types import parse_type
 from qnlpc.textfiles import FilePath, parse_json, read_text, source_name
@@ -35,7 +36,10 @@ class SeededAngles:
     """Untrained angles, uniform in [0, 2π). They depend only on the seed, the word and its type."""
 
     def __init__(self, seed: int = 0) -> None:
-        self.seed = seed
+        try:
+            self.seed = index(seed)
+        except TypeError:
+            raise UsageError(f"a seed is a whole number, not {seed!r}") from None
 
     def of(self, box: Box, slots: int) -> Sequence[float]:
         return _drawn(self.seed, box, slots)

@@ -6,12 +6,13 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TextIO
 
 from qnlpc.angles import SeededAngles
-from qnlpc.compiler import Compiler
+from qnlpc.compiler import Compiler, Text
 from qnlpc.emitters import Format, find_format
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, Location, QnlpcError
@@ -29,11 +30,8 @@ class Emitted(NamedTuple):
     entry: dict[str, object]
 
 
-def emit_each(compiler: Compiler, sentences: Iterable[Sentence | Emitted], format_: Format) -> Iterator[Emitted]:
-    for sentence in sentences:
-        if isinstance(sentence, Emitted):
-            yield sentence
-            continue
+def emit_each(compiler: Compiler, sentences: Iterable[Text], format_: Format) -> Iterator[Emitted]:
+    for sentence in compiler.sentences(sentences):
         try:
             artefact = format_.emit(compiler, sentence)
         except QnlpcError as error:
@@ -42,19 +40,29 @@ def emit_each(compiler: Compiler, sentences: Iterable[Sentence | Emitted], forma
             yield Emitted(artefact.text, _entry(sentence) | artefact.details)
 
 
+def _artefacts(compiler: Compiler, sentences: Iterable[Text | Emitted], format_: Format) -> Iterator[Emitted]:
+    """Workers hand over sentences that they have emitted already."""
+    items: Any = [sentences] if isinstance(sentences, Text) else sentences
+    for emitted, run in groupby(items, lambda item: isinstance(item, Emitted)):
+        if emitted:
+            yield from run
+        else:
+            yield from emit_each(compiler, run, format_)
+
+
 def write_stream(
-    compiler: Compiler, sentences: Iterable[Sentence | Emitted], stream: TextIO, emit: str | Format = "qasm2"
+    compiler: Compiler, sentences: Iterable[Text | Emitted], stream: TextIO, emit: str | Format = "qasm2"
 ) -> int:
     """Returns the number of sentences written."""
     format_ = find_format(emit)
     count = 0
-    for count, artefact in enumerate(emit_each(compiler, sentences, format_), 1):
+    for count, artefact in enumerate(_artefacts(compiler, sentences, format_), 1):
         stream.write((format_.header if count == 1 else format_.separator) + artefact.text)
     return count
 
 
 def write_folder(
-    compiler: Compiler, sentences: Iterable[Sentence | Emitted], folder: FilePath, emit: str | Format = "qasm2"
+    compiler: Compiler, sentences: Iterable[Text | Emitted], folder: FilePath, emit: str | Format = "qasm2"
 ) -> int:
     """Write one file per sentence and the manifest; returns the number of sentences.
 
@@ -75,7 +83,7 @@ def write_folder(
     with TemporaryDirectory(prefix=".qnlpc-", dir=folder) as staging:
         with open(f"{staging}/{MANIFEST}", "w", encoding="ascii") as manifest:
             manifest.write(json.dumps(heading)[:-1] + ', "sentences": [')
-            for artefact in emit_each(compiler, sentences, format_):
+            for artefact in _artefacts(compiler, sentences, format_):
                 name = f"{len(names) + 1:04}{format_.suffix}"
                 if name in foreign:
                     raise _not_ours(folder / name)

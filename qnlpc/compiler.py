@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from itertools import chain, groupby, starmap
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from qnlpc.angles import Angles, AngleTable, SeededAngles, angles_of
 from qnlpc.corpus import Example, Layout, read_corpus
@@ -18,7 +17,7 @@ from qnlpc.options import Options
 from qnlpc.passes import levels
 from qnlpc.passes.ansatz import Ansatz
 from qnlpc.passes.base import Pass
-from qnlpc.passes.catalogue import parse_pipeline
+from qnlpc.passes.catalogue import as_passes
 from qnlpc.passes.manager import PassManager
 from qnlpc.pipeline import Pipeline, lay_out
 from qnlpc.reporting import Reporter
@@ -27,6 +26,8 @@ from qnlpc.textfiles import FilePath
 if TYPE_CHECKING:
     from qnlpc.evaluation import Result
     from qnlpc.model import Model
+
+Text: TypeAlias = Sentence | str | IR
 
 
 class Compiler:
@@ -45,7 +46,7 @@ class Compiler:
         params: Angles | FilePath | None = None,
         seed: int | None = None,
         level: int = levels.DEFAULT_LEVEL,
-        passes: str | Sequence[Pass] | None = None,
+        passes: str | Sequence[Pass | str] | None = None,
         reuse: bool = True,
         manager: PassManager | None = None,
         reporter: Reporter | None = None,
@@ -53,7 +54,7 @@ class Compiler:
     ) -> None:
         if sum(source is not None for source in (model, params, seed)) > 1:
             raise UsageError("give only one of --model, --params and --seed")
-        self.options = replace(options or Options(), **settings)
+        self.options = Options.merged(options, settings)
         self.reporter = reporter or Reporter()
         self.manager = manager or PassManager()
         self.model: Model | None = None
@@ -71,7 +72,7 @@ class Compiler:
         self.frontend = Frontend(self.options, self.reporter, self.manager, lexicon_text)
         if self.model and self.model.reader:
             self.frontend.reader = self.model.reader
-        own = parse_pipeline(passes) if isinstance(passes, str) else passes
+        own = None if passes is None else as_passes(passes)
         if self.model and any(isinstance(pass_, Ansatz) for pass_ in own or ()):
             raise UsageError("the model has its own ansatz, so --passes must not name one")
         self.pipeline = Pipeline(self.manager, self.options.make_ansatz(), level, own, reuse=reuse)
@@ -82,40 +83,31 @@ class Compiler:
         examples = chain.from_iterable(read_corpus(path, layout, self.reporter) for path in paths)
         return self.frontend.sentences(examples, all_readings=all_readings)
 
-    def parse(self, texts: Iterable[str | IR] | str, *, all_readings: bool = False) -> list[Sentence]:
+    def parse(self, texts: Iterable[Text] | Text, *, all_readings: bool = False) -> list[Sentence]:
         """Parse strings, or take in derivations, diagrams and the like."""
-        examples = [
-            Example(item, Location("<text>", line, 1, item))
-            if isinstance(item, str)
-            else Example("", Location("<ir>", line), None, item)
-            for line, item in enumerate([texts] if isinstance(texts, str) else texts, 1)
-        ]
-        for example in examples:
-            if example.given is not None:
-                example.given.verify()
-        return list(self.frontend.sentences(examples, all_readings=all_readings))
+        return list(self.sentences(texts, all_readings=all_readings))
 
-    def lowered(self, sentence: Sentence | str) -> IR:
+    def lowered(self, sentence: Text) -> IR:
         """What the passes make of a sentence: as a rule, a circuit with free slots.
 
         Passes that need the angles, such as those of level 3, have not run yet.
         """
         return self.pipeline.lowered(self.sentence(sentence).ir)
 
-    def circuit(self, sentence: Sentence | str, *, repeat: bool = False) -> Circuit:
+    def circuit(self, sentence: Text, *, repeat: bool = False) -> Circuit:
         """The optimised circuit, with its angles filled in; with `repeat`, as arranged for repeat-until-success."""
         return self.pipeline.circuit(self.sentence(sentence).ir, self.angles, repeat=repeat)
 
-    def network(self, sentence: Sentence | str) -> Network:
+    def network(self, sentence: Text) -> Network:
         """What the exact backends contract."""
         return self.pipeline.network(self.sentence(sentence).ir)
 
-    def qasm(self, sentence: Sentence | str, version: int = 2, *, repeat: bool = False) -> str:
+    def qasm(self, sentence: Text, version: int = 2, *, repeat: bool = False) -> str:
         """With `repeat`, QASM 3 that repeats each subtree until its post-selection succeeds."""
         return self.qasm_with_manifest(sentence, version, repeat=repeat)[0]
 
     def qasm_with_manifest(
-        self, sentence: Sentence | str, version: int = 2, *, repeat: bool = False
+        self, sentence: Text, version: int = 2, *, repeat: bool = False
     ) -> tuple[str, dict[str, object]]:
         """The program, and which of its bits are post-selected and which are the outputs."""
         sentence, version = self.sentence(sentence), 3 if repeat else version
@@ -130,37 +122,46 @@ class Compiler:
             return program, {**template.manifest, "inputs": inputs}
         return template.bound(self.angles_of(circuit), sentence.text), template.manifest
 
-    def tket(self, sentence: Sentence | str) -> Any:
+    def tket(self, sentence: Text) -> Any:
         """A measured `pytket.Circuit`, with the same bits as the QASM."""
         from qnlpc.backends.tket import to_tket
 
         return to_tket(self.circuit(sentence))
 
     def run(
-        self, sentences: Iterable[Sentence | str] | str, backend: str | None = None, *, threads: int | None = None
+        self, sentences: Iterable[Text] | Text, backend: str | None = None, *, threads: int | None = None
     ) -> Iterator[Result]:
         """Evaluate exactly, on `jit` or `numpy`."""
         from qnlpc.evaluation import evaluate
 
         return evaluate(self, self.sentences(sentences), backend, threads)
 
-    def sentence(self, item: Sentence | str) -> Sentence:
+    def sentence(self, item: Text) -> Sentence:
         """Parse one text, unless it is parsed already."""
-        if not isinstance(item, str):
+        if isinstance(item, Sentence):
             return item
-        for sentence in self.parse(item):
+        for sentence in self.parse([item]):
             return sentence
-        raise InputError(f"{item[:80]!r} gives no sentence")
+        raise InputError(f"{item!r:.80} gives no sentence")
 
-    def sentences(self, items: Iterable[Sentence | str] | str) -> Iterable[Sentence]:
-        """Parse the items, unless they are parsed already."""
-        remaining = iter([items] if isinstance(items, str) else items)
-        first = next(remaining, None)
-        if first is None:
-            return []
-        everything: Any = chain([first], remaining)
-        return everything if isinstance(first, Sentence) else self.parse(everything)
+    def sentences(self, items: Iterable[Text] | Text, *, all_readings: bool = False) -> Iterator[Sentence]:
+        """Parse lazily whichever items are not parsed already."""
+        numbered: Any = enumerate([items] if isinstance(items, Text) else items, 1)
+        for parsed, run in groupby(numbered, lambda pair: isinstance(pair[1], Sentence)):
+            if parsed:
+                yield from (sentence for _, sentence in run)
+            else:
+                yield from self.frontend.sentences(starmap(_example, run), all_readings=all_readings)
 
     def angles_of(self, ir: Circuit | Network) -> list[float]:
         """The value of each slot."""
         return angles_of(self.angles, ir)
+
+
+def _example(number: int, item: object) -> Example:
+    if isinstance(item, str):
+        return Example(str(item), Location("<text>", number, 1, item))
+    if not isinstance(item, IR):
+        raise InputError(f"expected a string, a Sentence or IR, but found {item!r:.60}", Location("<text>", number))
+    item.verify()
+    return Example("", Location("<ir>", number), None, item)

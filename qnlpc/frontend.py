@@ -16,7 +16,8 @@ from qnlpc.ir.errors import Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
 from qnlpc.options import Options
 from qnlpc.parsing import CorpusParser
-from qnlpc.passes.manager import PassManager, parse_pipeline
+from qnlpc.passes.catalogue import parse_pipeline
+from qnlpc.passes.manager import PassManager
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import read_text
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Literal
+from numbers import Integral
+from os import PathLike, fspath
+from typing import Any, Literal
 
 from qnlpc.grammars.readers import READERS, Reader
+from qnlpc.ir.errors import UsageError, suggest
 from qnlpc.passes.ansatz import ANSATZE, Ansatz
 from qnlpc.passes.settings import configure_one, parse_settings
 
+_NAMED = ("lexicon", "root", "reader", "rewrite", "ansatz")
 _ANSATZ_OPTIONS = ("qubits", "layers", "ancillas", "discard", "dimensions")
 
 
@@ -44,6 +49,30 @@ class Options:
     """Extra qubits for each word. Default: 0."""
     discard: bool | None = None
     """Trace out the qubits that a box does not hand on, instead of post-selecting them."""
+
+    def __post_init__(self) -> None:
+        # A model file stores these as JSON, so paths and NumPy's integers become plain values here.
+        for name, value in self.given().items():
+            if isinstance(value, PathLike):
+                object.__setattr__(self, name, fspath(value))
+            elif isinstance(value, Integral) and not isinstance(value, int):
+                object.__setattr__(self, name, int(value))
+            elif name in _NAMED and not isinstance(value, str):
+                advice = "; give a pass of your own in `passes`" * (name in ("ansatz", "rewrite"))
+                raise UsageError(f"{name} takes a string, not {value!r:.60}{advice}")
+        if self.parser not in (None, "english", "lexicon"):
+            raise UsageError(f"the parser is english or lexicon, not {self.parser!r}")
+
+    @classmethod
+    def merged(cls, options: Options | None, settings: Mapping[str, Any]) -> Options:
+        """`options`, changed by keyword arguments that a user wrote."""
+        if not isinstance(options, cls | None):
+            raise UsageError(f"expected qnlpc.Options, not {options!r:.60}; give single options by keyword")
+        known = [field.name for field in fields(cls)]
+        for name in settings:
+            if name not in known:
+                raise UsageError(f"there is no option {name!r}{suggest(name, known)}")
+        return replace(options or cls(), **settings)
 
     def given(self) -> dict[str, object]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}

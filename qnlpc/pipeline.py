@@ -20,7 +20,7 @@ from qnlpc.passes.base import Pass
 from qnlpc.passes.manager import PassManager
 from qnlpc.passes.to_network import circuit_to_network
 
-_REMEMBERED_SHAPES = 512
+_RECENT_SHAPES, _RECURRING_SHAPES, _NOTED_SHAPES = 32, 512, 1 << 16
 
 Source: TypeAlias = Diagram | Circuit | Network
 
@@ -31,6 +31,32 @@ class _Shape:
 
     ir: IR
     templates: dict[tuple[int, bool], QasmTemplate] = field(default_factory=dict)
+
+
+class _Shapes:
+    """Keeps the latest shapes, and those that have come twice.
+
+    Most shapes of real text never come again. Keeping those would push out the few that do, and would give Python's
+    collector much to scan.
+    """
+
+    def __init__(self) -> None:
+        self._recent: dict[Hashable, _Shape] = {}
+        self._recurring: dict[Hashable, _Shape] = {}
+        self._noted: set[int] = set()
+
+    def get(self, key: Hashable) -> _Shape | None:
+        return self._recurring.get(key) or self._recent.get(key)
+
+    def add(self, key: Hashable, shape: _Shape) -> None:
+        note = hash(key)
+        kept, most = (self._recurring, _RECURRING_SHAPES) if note in self._noted else (self._recent, _RECENT_SHAPES)
+        if len(kept) == most:
+            del kept[next(iter(kept))]
+        kept[key] = shape
+        if len(self._noted) == _NOTED_SHAPES:
+            self._noted.clear()
+        self._noted.add(note)
 
 
 class Pipeline:
@@ -53,11 +79,11 @@ class Pipeline:
         self._before_repeating = levels.repeating_pipeline(level) if own is None else self._after_binding
         self._multiplies_words = own is None and level == 3
         self._by_shape = all(pass_.by_shape for pass_ in self._before_binding)
-        self._shapes: dict[Hashable, _Shape] = {}
+        self._shapes = _Shapes()
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers are sent the passes, but not all that those have made so far."""
-        return vars(self) | {"_shapes": {}}
+        return vars(self) | {"_shapes": _Shapes()}
 
     def lowered(self, source: Source) -> IR:
         return self._with_words(self._shape(source), source)
@@ -95,9 +121,8 @@ class Pipeline:
         key = source.shape
         shape = self._shapes.get(key)
         if shape is None:
-            if len(self._shapes) == _REMEMBERED_SHAPES:
-                del self._shapes[next(iter(self._shapes))]
-            shape = self._shapes[key] = _Shape(self.manager.run(self._before_binding, source))
+            shape = _Shape(self.manager.run(self._before_binding, source))
+            self._shapes.add(key, shape)
         return shape
 
     def _with_words(self, shape: _Shape, source: Source) -> IR:

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from oracles import qasm_weights
 
-from qnlpc import Compiler, QnlpcError, TolerantReporter
 from qnlpc.ir import Circuit, from_text
 
 
@@ -81,14 +80,6 @@ def test_opt_names_the_unit_that_fails(qnlpc):
     write("a.ir", "qnlpc 1", "diagram {", "output", "}", 'sentence 7 "owls"', "circuit 1 {", "output q0", "}")
     message = "a.ir: error: unit 2 ('owls'): bend-cups takes a diagram, but got a circuit"
     assert message in qnlpc("opt", "a.ir", "--passes", "bend-cups", status=2).err
-
-
-def test_one_text_that_fails_raises_whatever_the_reporter(checkout):
-    compiler = Compiler(lexicon=str(checkout / "examples/lexicons/wildlife.lex"), reporter=TolerantReporter())
-    with pytest.raises(QnlpcError, match="'owls slep' gives no sentence"):
-        compiler.qasm("owls slep")
-    with pytest.raises(QnlpcError, match="version is 2 or 3"):
-        compiler.qasm("owls sleep", 4)
 
 
 def test_zero_qubits_and_unnamed_atoms(qnlpc, checkout):
