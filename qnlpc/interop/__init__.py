@@ -1,1 +1,1 @@
-"""Conversions to and from lambeq, DisCoPy, PyZX, pytket and Qiskit, with one module for each."""
+"""Conversions to and from other libraries. The module named after each library is the way in."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from qnlpc.interop.layers import Layer, from_layers, structural_kind, to_boxes
+from qnlpc.frontend import Sentence
+from qnlpc.interop.layers import Layer, as_diagram, from_layers, stacked, structural_kind, to_boxes
 from qnlpc.ir.diagram import Box, Diagram, Kind
 from qnlpc.ir.errors import InputError, require
 from qnlpc.ir.types import Simple, Type
@@ -15,15 +16,18 @@ def from_discopy(diagram: Any) -> Diagram:
     return from_layers(_type(diagram.dom), map(_layer, diagram.boxes, diagram.offsets))
 
 
-def to_discopy(diagram: Diagram) -> Any:
+def to_discopy(item: Sentence | Diagram) -> Any:
     """A `discopy.grammar.pregroup.Diagram`."""
     pregroup, rigid = require("discopy.grammar.pregroup", "discopy"), require("discopy.rigid", "discopy")
 
     def type_of(type_: Type) -> Any:
         return pregroup.Ty(*[rigid.Ob(*simple) for simple in type_])
 
+    diagram = as_diagram(item)
     boxes = to_boxes(diagram, pregroup, type_of, lambda type_, inputs, outputs: pregroup.Spider(inputs, outputs, type_))
-    return pregroup.Diagram.decode(type_of(diagram.dom), list(boxes))
+    dom = type_of(diagram.dom)
+    layers, cod = stacked(dom, boxes, pregroup.Diagram.layer_factory)
+    return pregroup.Diagram(tuple(layers), dom, cod)
 
 
 def _type(type_: Any) -> Type:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box, Diagram, DiagramBuilder, Kind
-from qnlpc.ir.errors import InputError
+from qnlpc.ir.errors import InputError, UsageError
+from qnlpc.ir.pregroup import Pregroup
 from qnlpc.ir.types import Simple, Type
 
 _STRUCTURE = {"Cup": Kind.CUP, "Cap": Kind.CAP, "Swap": Kind.SWAP, "Spider": Kind.SPIDER}
@@ -77,6 +79,35 @@ def _twisted(builder: DiagramBuilder, wire: int, wanted: Simple) -> int:
     return wire
 
 
+def gather(wires: list[int], group: Sequence[int]) -> list[tuple[int, int, int]]:
+    """Bring a group of the wires together, in its order. Returns each swap: its offset, and the wires that enter it."""
+    swaps = []
+    for place, wire in enumerate(group, min(map(wires.index, group), default=0)):
+        for offset in reversed(range(place, wires.index(wire))):
+            swaps.append((offset, wires[offset], wire))
+            wires[offset : offset + 2] = wire, wires[offset]
+    return swaps
+
+
+def stacked(dom: Any, boxes: Iterable[tuple[Any, int]], layer: Callable[[Any, Any, Any], Any]) -> tuple[list[Any], Any]:
+    """The host's layers for boxes at their offsets, and the type at the end. Its own `>>` copies all layers so far."""
+    wires, layers = dom, []
+    for box, offset in boxes:
+        left, right = wires[:offset], wires[offset + len(box.dom) :]
+        layers.append(layer(left, box, right))
+        wires = left @ box.cod @ right
+    return layers, wires
+
+
+def as_diagram(item: object) -> Diagram:
+    ir = item.ir if isinstance(item, Sentence) else item
+    if isinstance(ir, Pregroup):
+        return ir.to_diagram()
+    if not isinstance(ir, Diagram):
+        raise UsageError(f"this takes a sentence or its diagram, not a {type(ir).__name__}")
+    return ir
+
+
 def to_boxes(
     diagram: Diagram, module: Any, type_of: Callable[[Type], Any], spider: Callable[[Any, int, int], Any]
 ) -> Iterator[tuple[Any, int]]:
@@ -91,10 +122,8 @@ def to_boxes(
         return module.Box(name, dom, cod) if box.dom else module.Word(name, cod)
 
     def gathered(group: Sequence[int]) -> Iterator[tuple[Any, int]]:
-        for place, wire in enumerate(group, min(map(wires.index, group), default=0)):
-            for offset in reversed(range(place, wires.index(wire))):
-                yield module.Swap(typed(wires[offset]), typed(wire)), offset
-                wires[offset : offset + 2] = wire, wires[offset]
+        for offset, left, right in gather(wires, group):
+            yield module.Swap(typed(left), typed(right)), offset
 
     def placed(box: Any, used: Sequence[int], made: Sequence[int]) -> Iterator[tuple[Any, int]]:
         yield from gathered(used)

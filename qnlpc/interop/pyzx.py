@@ -5,18 +5,18 @@ from __future__ import annotations
 import cmath
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
+from qnlpc.interop.borrowed import BorrowedPass
 from qnlpc.ir.circuit import DISCARD, LOG_ROOT_TWO, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, require
 from qnlpc.passes import zx
-from qnlpc.passes.base import Pass
-from qnlpc.passes.cost import Cost, cheapest
+from qnlpc.passes.cost import Cost
 from qnlpc.passes.zx.graph import Graph
 
 
@@ -84,28 +84,34 @@ def from_pyzx(graph: Any, like: Circuit | None = None) -> Circuit:
     return replace(circuit, boxes=tuple(Box(name, (), ()) for name in slots), slots=(1,) * len(slots))
 
 
+def phase_angle(phase: Any, slot_of: Callable[[str], int] = lambda name: int(name[1:])) -> Angle:
+    """One of PyZX's phases, in radians. By default the variable `pk` is slot k, as `to_pyzx` has it."""
+    angle = Angle()
+    for factor, term in getattr(phase, "terms", [(phase, None)]):
+        variables = term.vars if term else []
+        if sum(power for _, power in variables) > 1 or any(variable.is_bool for variable, _ in variables):
+            raise InputError(f"the phase {phase} is not linear in real variables")
+        slots = tuple((slot_of(variable.name), float(factor)) for variable, _ in variables)
+        angle = angle.plus(Angle(0.0, slots) if slots else Angle(float(factor) * math.pi))
+    return angle
+
+
 @dataclass(frozen=True)
-class PyzxReduce(Pass):
+class PyzxReduce(BorrowedPass):
     """Run PyZX's `full_reduce`, and keep the result if its circuit is cheaper."""
 
     name = "pyzx-reduce"
-    accepts = Circuit
-    by_shape = True
-    # PyZX's scalars are exact only for numbers.
-    needs_angles = True
 
-    def __call__(self, circuit: Circuit) -> Circuit:
-        if circuit.is_symbolic:
-            return circuit
+    def candidates(self, circuit: Circuit) -> Iterator[Circuit]:
         graph = to_pyzx(circuit)
         require("pyzx", "zx").full_reduce(graph)
         try:
             reduced = from_pyzx(graph, circuit)
         except _ZeroGraph:
-            return circuit
+            return
         kept = len(circuit.outputs)
         discards = tuple(Op(DISCARD, (qubit,)) for qubit in reduced.outputs[kept:])
-        return cheapest(circuit, [replace(reduced, ops=reduced.ops + discards, outputs=reduced.outputs[:kept])])
+        yield replace(reduced, ops=reduced.ops + discards, outputs=reduced.outputs[:kept])
 
 
 class _ZeroGraph(InputError):
@@ -116,20 +122,10 @@ def _read(graph: Any, slot_of: Callable[[str], int]) -> Graph:
     pyzx = require("pyzx", "zx")
     result = Graph()
 
-    def radians(phase: Any) -> Angle:
-        angle = Angle()
-        for factor, term in getattr(phase, "terms", [(phase, None)]):
-            variables = term.vars if term else []
-            if sum(power for _, power in variables) > 1 or any(variable.is_bool for variable, _ in variables):
-                raise InputError(f"the phase {phase} is not linear in real variables")
-            slots = tuple((slot_of(variable.name), float(factor)) for variable, _ in variables)
-            angle = angle.plus(Angle(0.0, slots) if slots else Angle(float(factor) * math.pi))
-        return angle
-
     def spider(phase: Any = 0, time: int = 0) -> int:
-        made = result.spider(time)
-        result.rotate(made, radians(phase))
-        result.turn(radians(phase).scaled(0.5))
+        made, angle = result.spider(time), phase_angle(phase, slot_of)
+        result.rotate(made, angle)
+        result.turn(angle.scaled(0.5))
         return made
 
     for vertex in graph.vertices():
@@ -149,7 +145,7 @@ def _read(graph: Any, slot_of: Callable[[str], int]) -> Graph:
     result.inputs, result.outputs = ([spiders[end] for end in ends] for ends in (graph.inputs(), graph.outputs()))
 
     scalar = copy.copy(graph.scalar)
-    result.turn(radians(scalar.phase))
+    result.turn(phase_angle(scalar.phase, slot_of))
     result.log_scale += scalar.power2 * LOG_ROOT_TWO
     scalar.phase, scalar.power2 = Fraction(0), 0
     try:

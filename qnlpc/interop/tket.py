@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from qnlpc.backends.measurement import MEASURE
 from qnlpc.backends.tket import TKET_NAMES
+from qnlpc.interop.borrowed import BorrowedPass
 from qnlpc.interop.measured import Instruction, Program
 from qnlpc.ir.circuit import Angle, Circuit, Op, without_reuse
 from qnlpc.ir.errors import InputError, require
 from qnlpc.ir.gates import GATES
 from qnlpc.passes.base import Pass
-from qnlpc.passes.cost import cheapest
 
 _OUR_NAMES = {theirs: ours for ours, theirs in TKET_NAMES.items()} | {"Measure": MEASURE}
 
@@ -53,17 +53,12 @@ def optimisation_pass(
 
 
 @dataclass(frozen=True)
-class TketPeephole(Pass):
+class TketPeephole(BorrowedPass):
     """Run pytket's `FullPeepholeOptimise`, and keep the result if it is cheaper."""
 
     name = "tket-peephole"
-    accepts = Circuit
-    by_shape = True
-    needs_angles = True
 
-    def __call__(self, circuit: Circuit) -> Circuit:
-        if circuit.is_symbolic:
-            return circuit
+    def candidates(self, circuit: Circuit) -> Iterator[Circuit]:
         spread = without_reuse(circuit)
         gates = [
             Instruction(name, qubits, angle and angle.constant / math.pi)
@@ -75,7 +70,7 @@ class TketPeephole(Pass):
         instructions, moved = _instructions(theirs)
         ops = [Op(name, on, None if angle is None else Angle(angle * math.pi)) for name, on, angle, _ in instructions]
         ops += [Op(op.name, (moved[op.qubits[0]],)) for op in spread.ops if op.name not in GATES]
-        return cheapest(circuit, [replace(spread, ops=tuple(ops), outputs=tuple([moved[q] for q in spread.outputs]))])
+        yield replace(spread, ops=tuple(ops), outputs=tuple([moved[qubit] for qubit in spread.outputs]))
 
 
 def _program(circuit: Any, postselect: Mapping[Any, int] | None) -> Program:

@@ -40,6 +40,18 @@ def test_discopy(example):
     assert "owl" in diagram and "the" not in diagram and program.startswith("OPENQASM")
 
 
+def test_pennylane(example):
+    pytest.importorskip("pennylane")
+    before, after = (float(line.split()[-1]) for line in example("pennylane_gradient.py").splitlines())
+    assert after > before
+
+
+def test_tensornetwork(example):
+    pytest.importorskip("tensornetwork")
+    names, vector = example("tensornetwork_nodes.py").splitlines()
+    assert "'small'" in names and len(vector.strip("[]").split()) == 3
+
+
 def test_a_plug_in_is_found_through_its_entry_points(qnlpc, checkout, tmp_path, monkeypatch):
     """The metadata is written as an installer would write it."""
     source = checkout / "examples/plugin"

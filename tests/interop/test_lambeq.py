@@ -147,6 +147,14 @@ def test_every_lambeq_gate_is_read_and_written():
     np.testing.assert_allclose(to_lambeq(ours).eval(), circuit.eval(), atol=1e-12)
 
 
+def test_a_sentence_stands_for_its_diagram_and_other_things_are_refused():
+    assert to_lambeq(Compiler().parse([from_lambeq(PLAIN)])[0]) == PLAIN
+    with pytest.raises(QnlpcError, match="not a str"):
+        to_lambeq("owls hunt mice")
+    with pytest.raises(QnlpcError, match="not a NoneType"):
+        from_lambeq(None)
+
+
 def test_a_missing_weight_is_an_error():
     with pytest.raises(QnlpcError, match="the lambeq model has no angles for 'owls'"):
         our_weights(from_lambeq(PLAIN), {})
