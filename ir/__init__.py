@@ -18,6 +18,6 @@ __all__ = [
 
 def from_text(text: str, source: str = "<ir>") -> list[Unit]:
     """Read a file of textual IR; `source` names it in errors."""
-    from qnlpc.ir import parser  # lark is slow to import
+    from qnlpc.ir.parser import read_units  # lark is slow to import
 
-    return parser.from_text(text, source)
+    return list(read_units(text, source))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import StrEnum
 from functools import lru_cache, wraps
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from lark import Token, Transformer
@@ -19,7 +20,7 @@ from qnlpc.ir.diagram import Box, Diagram, Kind, Node
 from qnlpc.ir.errors import InputError, Location, QnlpcError
 from qnlpc.ir.network import Network, Tensor
 from qnlpc.ir.pregroup import Pregroup
-from qnlpc.ir.printer import FORMAT_VERSION
+from qnlpc.ir.printer import FORMAT_VERSION, HEADER
 from qnlpc.ir.syntax import locate, parse_syntax
 from qnlpc.ir.types import Simple, Type, parse_simple, parse_type
 from qnlpc.ir.unit import IR, Unit
@@ -28,10 +29,24 @@ Choice = TypeVar("Choice", bound=StrEnum)
 Children = list[Any]
 
 
-def from_text(text: str, source: str = "<ir>") -> list[Unit]:
+def read_units(text: str, source: str) -> Iterator[Unit]:
+    """Read from one `sentence` line to the next, so that a large corpus is never held as IR all at once."""
     version = re.search(r"^qnlpc (\d{1,9})\b", text, re.MULTILINE)
     if version and int(version[1]) != FORMAT_VERSION:
         raise InputError(f"this is IR format {version[1]}, but this qnlpc reads {FORMAT_VERSION}", Location(source))
+    cuts = [origin.start() for origin in re.finditer(r"^sentence ", text, re.MULTILINE)][1:]
+    for start, stop in pairwise([0, *cuts, len(text)]):
+        piece = HEADER + text[start:stop] if start else text[:stop]
+        try:
+            yield from _parse(piece, source)
+        except InputError as error:
+            place = error.location
+            if start and place:
+                place = place._replace(line=place.line + text.count("\n", 0, start) - 1)
+            raise InputError(error.message, place) from None
+
+
+def _parse(text: str, source: str) -> list[Unit]:
     try:
         return parse_syntax("qnlpc.ir", "text.lark", text, source, _Builder)
     except _Fault as fault:

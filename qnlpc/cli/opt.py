@@ -9,8 +9,10 @@ from cyclopts import Parameter
 
 from qnlpc.cli.arguments import Inspection, InspectionOptions
 from qnlpc.grammars.readers import Parse
-from qnlpc.ir import Derivation, Pregroup, Unit, from_text, to_text
+from qnlpc.ir import Derivation, Pregroup, Unit
 from qnlpc.ir.errors import Location, QnlpcError
+from qnlpc.ir.parser import read_units
+from qnlpc.ir.printer import HEADER, format_unit
 from qnlpc.ir.storage import write_atomically
 from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.textfiles import read_text, source_name
@@ -50,7 +52,8 @@ def command(
             text = f" ({unit.text[:40]!r})" if unit.text else ""
             raise type(error)(f"unit {number}{text}: {error.message}", Location(source)) from None
 
-    text = to_text(*map(transformed, count(1), from_text(read_text(file), source)))
+    units = map(transformed, count(1), read_units(read_text(file), source))
+    text = HEADER + "".join(map(format_unit, units))
     if output is None:
         sys.stdout.write(text)
     else:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from qnlpc.corpus.examples import Example, Layout
-from qnlpc.ir import from_text
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.errors import Location
 from qnlpc.reporting import Reporter
 
 
 def read_ir(text: str, source: str, layout: Layout, reporter: Reporter) -> Iterator[Example]:
-    for number, unit in enumerate(from_text(text, source), 1):
+    from qnlpc.ir.parser import read_units
+
+    for number, unit in enumerate(read_units(text, source), 1):
         yield Example(unit.text, Location(source, unit.line or number), unit.label, unit.ir)
 
 

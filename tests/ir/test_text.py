@@ -85,6 +85,13 @@ def test_spacing_and_comments_are_free():
     assert from_text(tidy)[1].ir.ops[0].angle == (100.0, ((0, 1.0), (1, -0.5)))
 
 
+@pytest.mark.parametrize(("fault", "place"), [("h q0 @", "15:8"), ("rx q0", "14:1")])
+def test_a_fault_in_a_later_sentence_keeps_its_line(fault, place):
+    units = [f'sentence 1 "a"\ncircuit 1 {{\n  {op}\n  output q0\n}}\n' for op in ("h q0", "x q0", fault)]
+    with pytest.raises(QnlpcError, match=f"x.ir:{place}: "):
+        from_text("// three\nqnlpc 1\n" + "".join(units), "x.ir")
+
+
 def test_a_later_format_is_refused():
     with pytest.raises(QnlpcError, match="IR format 2"):
         from_text("qnlpc 2\nsomething new")
