@@ -47,6 +47,8 @@ class CorpusParser:
 
     def parse(self, batch: list[Example], reader: Reader, counts: Counter[str]) -> list[Outcome]:
         """As much of each example's grammar as the reader needs. The sentences of a text keep their own roots."""
+        if self.lexicon_text is not None:
+            _ = self._lexicon  # A fault in the lexicon ends the job, where a fault in an example does not.
         outcomes = [self._parse_alone(example, reader) for example in batch]
         if reader.parses and not self.by_lexicon:
             outcomes = self._with_english_derivations(outcomes)

@@ -30,6 +30,7 @@ _READERS = {
 }
 _ALIASES = {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xlsx": "xlsx"}
 _UNREAD = {"xls", "ods", "numbers", "parquet", "docx", "pdf"}
+_ARCHIVES = {"gz", "bz2", "xz", "zst", "zip", "tar", "tgz"}
 # Standard input has no name to go by.
 _OPENINGS = {"jsonl": r'\s*\{\s*"', "json": r'\s*\[\s*\{\s*"', "ir": r"qnlpc \d+\n"}
 
@@ -44,16 +45,24 @@ def read_corpus(path: FilePath, layout: Layout | None = None, reporter: Reporter
     return pointing_out_rare_labels(without_tags(examples, layout, reporter), reporter)
 
 
+def _format_by_name(path: FilePath) -> str | None:
+    ending, place = Path(path).suffix.lower()[1:], Location(source_name(path))
+    if ending in _UNREAD:
+        raise InputError(f"qnlpc does not read .{ending} files; save it as .xlsx, .csv or .txt", place)
+    if ending in _ARCHIVES:
+        raise InputError("is compressed; unpack it, or pipe its contents to - as standard input", place)
+    return ending if ending in _READERS else _ALIASES.get(ending)
+
+
 def _file(path: FilePath, layout: Layout, reporter: Reporter) -> Iterator[Example]:
-    source, ending = source_name(path), Path(path).suffix.lower()[1:]
-    kind = layout.input_format or (ending if ending in _READERS else _ALIASES.get(ending))
-    if kind is None and ending in _UNREAD:
-        raise InputError(f"qnlpc does not read .{ending} files; save it as .xlsx, .csv or .txt", Location(source))
+    source, kind = source_name(path), layout.input_format or _format_by_name(path)
     text = "" if kind == "xlsx" else read_text(path)
     if kind != "xlsx" and (not text or text.isspace()):
         raise InputError("holds no sentences", Location(source))
     if kind is None and path == "-":
         kind = next((name for name, opening in _OPENINGS.items() if re.match(opening, text)), None)
+    if layout.split_sentences and kind not in (None, "text"):
+        reporter.note(f"{source}: keeping each example whole, since --split-sentences is for plain text")
 
     label = None
     if layout.file_labels or (kind is None and names_a_class(Path(path), text, layout)):

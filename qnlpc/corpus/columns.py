@@ -117,10 +117,10 @@ def choose_columns(columns: list[Column], layout: Layout) -> Choice:
         return [column for column in columns if column.values and all(column is not c for c in (text, second, label))]
 
     if layout.wants_pairs and not (text and second):
-        missing = _texts(free(), 2 - bool(text or second), "--text-column and --second-column")
+        missing = _texts(free(), 2 - bool(text or second), of_pair=True)
         text = text or missing.pop(0)
         second = second or missing.pop(0)
-    text = text or _texts(free(), 1, "--text-column")[0]
+    text = text or _texts(free(), 1, of_pair=False)[0]
     label = None if layout.labelled is False else label or _label(free(), layout)
     return Choice(text, second, label)
 
@@ -142,23 +142,25 @@ def _named(columns: list[Column], tiers: Sequence[re.Pattern[str]]) -> list[Colu
     return next(filter(None, found), [])
 
 
-def _texts(columns: list[Column], count: int, options: str) -> list[Column]:
+def _texts(columns: list[Column], count: int, *, of_pair: bool) -> list[Column]:
     named = _named(columns, _TEXT_NAMES[:2] if count == 1 else [_PAIR_NAME])
     words = [c for c in columns if not (c.numeric or c.identifier or _named([c], _LABEL_NAMES))]
     prose = [column for column in words if column.prose]
     usual = [column for column in words if _named([column], _TEXT_NAMES)]
     varied = [column for column in words if not column.repeats]
     unnamed = [column for column in columns if not (column.numeric or column.name)]
+    options = "--text-column and --second-column" if of_pair else "--text-column"
     for found in (named, usual, prose or varied, words, unnamed):
         if len(found) == count:
             return sorted(found, key=_place_in_pair)
         if len(found) > count:
-            what = "the two texts" if options.count("--") > 1 else "the text"
-            raise InputError(
-                f"cannot tell which of {_listed(found)} hold{'s' * (count == 1)} {what}; give {options}"
-                + ("" if any(column.name for column in columns) else ", or --input-format text for whole lines")
-            )
-    what = "two columns" if options.count("--") > 1 else "a column"
+            if len(found) == 2 and not of_pair:
+                options += ", or --pairs for both"
+            if not any(column.name for column in columns):
+                options += ", or --input-format text for whole lines"
+            what = "hold the two texts" if of_pair else "holds the text"
+            raise InputError(f"cannot tell which of {_listed(found)} {what}; give {options}")
+    what = "two columns" if of_pair else "a column"
     raise InputError(f"expected {what} of text, but the table has {_listed(columns)}; give {options}, or --delimiter")
 
 

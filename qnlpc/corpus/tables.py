@@ -60,7 +60,7 @@ def read_table(
     for row, following in pairwise(chain(body, rows, [None])):
         if row is None or row.cells == header:
             continue
-        if following is None and header and _is_total(row):
+        if following is None and (header or choice.text.prose) and _is_total(row):
             reporter.note(f"{source}:{row.line}: leaving out the row of totals")
             continue
         try:

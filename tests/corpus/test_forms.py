@@ -85,6 +85,7 @@ FORMS = {
     "extra.csv": lambda rows: table([("id", "y", "note", "text"), *((7, b, "seen by me", a) for a, b in rows)]),
     "broken-lines.csv": lambda rows: table([(text.replace(" ", "\n", 1), label) for text, label in rows]),
     "totals.csv": lambda rows: table([("text", "label"), *rows, ("Total", 3)]),
+    "bare-totals.csv": lambda rows: table([*rows, ("Total", 3)]),
     "quoted.tsv": lambda rows: table(rows, "\t"),
     "records.jsonl": lambda rows: "".join(json.dumps({"label": b, "sentence": a}) + "\n" for a, b in rows),
     "list.json": lambda rows: json.dumps({"data": [{"text": a, "label": b} for a, b in rows]}, indent=1),
@@ -218,6 +219,8 @@ def test_one_file_or_folder_per_class():
     ("name", "content", "option", "answer", "first"),
     [
         ("t.csv", table([(a, a[::-1], b) for a, b in ROWS]), "--text-column", {"text_column": "1"}, ROWS[0]),
+        ("t.csv", "s1,s2,y\nowls hunt,bats fly,1\n", "--pairs", {"pairs": True}, ("owls hunt", "1")),
+        ("t.gz", "1 owls hunt\n", "unpack it", {"input_format": "text"}, ("owls hunt", "1")),
         ("t.csv", "text,a,b\nowls hunt,0,1\n", "--label-column", {"label_column": "B"}, ("owls hunt", "1")),
         ("t.csv", "text\nowls hunt\n", "--file-labels", {"file_labels": True}, ("owls hunt", "t")),
         ("t.txt", "\n".join(TEXTS), "--file-labels", {"label_column": "first"}, ("hunt mice.", "Owls")),
@@ -259,3 +262,9 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("qnlpc.textfiles.MAX_FILE_BYTES", 10)
     with pytest.raises(QnlpcError, match="split it"):
         read("t.txt", "owls hunt mice")
+
+
+def test_a_table_is_not_split_into_sentences_and_says_so():
+    reporter = Reporter()
+    assert len(read("t.csv", "text\nOwls hunt. Mice hide.\n", reporter, split_sentences=True)) == 1
+    assert "--split-sentences is for plain text" in reporter.notes[0]

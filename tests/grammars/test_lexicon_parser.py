@@ -155,3 +155,9 @@ def test_a_failure_names_place_and_cause(wildlife, text, message):
 def test_a_bad_lexicon_names_place_and_cause(grammar, text, message):
     with pytest.raises(QnlpcError, match=message):
         grammar(text).parse("a")
+
+
+def test_a_fault_in_the_lexicon_is_told_once(qnlpc, tmp_path):
+    (tmp_path / "a.lex").write_text("owls : N\nhunt : (S\\NP\n")
+    (tmp_path / "a.txt").write_text("owls hunt\n" * 3)
+    assert qnlpc("compile", "a.txt", "--lexicon", "a.lex", status=1).err.count("a.lex:2:") == 1
