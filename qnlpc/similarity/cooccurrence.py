@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
-from qnlpc.grammars.tokeniser import tokenise
+from qnlpc.grammars.tokeniser import split_words
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.types import parse_type
@@ -31,7 +31,7 @@ _FIRST_GAIN = 4.0
 
 def count_neighbours(texts: Iterable[str], most_words: int, window: int) -> tuple[list[str], NDArray[np.intp], Floats]:
     """The commonest words in lower case, their pairs (i < j), and counts in which a distance of d adds 1/d."""
-    lines = [[token.text for token in tokenise(text.lower()) if token.text[0].isalnum()] for text in texts]
+    lines = [[word for word in split_words(text.lower()) if word[0].isalnum()] for text in texts]
     words = [word for word, _ in Counter(word for line in lines for word in line).most_common(most_words)]
     number = {word: index for index, word in enumerate(words)}
     stream = np.array([number.get(word, -1) for line in lines for word in line], np.intp)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ from qnlpc.ir.network import BOX, Network, NetworkBuilder, Tensor
 from qnlpc.similarity.pairs import Pair
 
 _PAIRS_PER_TAPE = 4096
+# Up to this many entries, building a state is a quicker way to its norm than contracting it with itself.
+_SMALL_STATE = 4
 
 
 def inner_product(a: Network, b: Network) -> Network:
@@ -45,6 +48,21 @@ def inner_product(a: Network, b: Network) -> Network:
     )
 
 
+def _for_norm(network: Network) -> Network:
+    if network.size_of(network.outputs) <= _SMALL_STATE:
+        return network
+    return replace(network, outputs=(), discarded=network.discarded + network.outputs)
+
+
+class _State(NamedTuple):
+    """Holding the `sentence` keeps its id from being used again. `row` is that of its norm."""
+
+    sentence: Sentence
+    network: Network
+    shape: int
+    row: int
+
+
 class Overlaps:
     """Pairs on one tape, with a row for each inner product and for each distinct state's norm.
 
@@ -56,7 +74,7 @@ class Overlaps:
     ) -> None:
         self.compiler, self.tape = compiler, Tape()
         self.pairs: list[Pair] = []
-        self._states: dict[int, tuple[Sentence, Network, int, int]] = {}
+        self._states: dict[int, _State] = {}
         self._shapes: dict[object, int] = {}
         self._products: dict[tuple[int, int], Network] = {}
         rows = []
@@ -67,7 +85,7 @@ class Overlaps:
             except QnlpcError as error:
                 compiler.reporter.fail(error, pair.place)
         self.rows = np.array(rows, np.intp).reshape(-1, 3)
-        self.engine = Engine(self.tape, backend, outcomes=1, differentiable=differentiable)
+        self.engine = Engine(self.tape, backend, differentiable=differentiable)
 
     def given_angles(self) -> Floats:
         of, tape = self.compiler.angles.of, self.tape
@@ -87,21 +105,21 @@ class Overlaps:
         return self.engine.pullback(0.0, np.bincount(places.ravel(), in_logarithms.ravel()), rows)
 
     def _plan(self, pair: Pair) -> tuple[int, int, int]:
-        (_, a, a_shape, a_row), (_, b, b_shape, b_row) = map(self._state, pair[:2])
-        if (a_shape, b_shape) not in self._products:
-            self._products[a_shape, b_shape] = inner_product(a, b)
-        product = replace(self._products[a_shape, b_shape], boxes=a.boxes + b.boxes, parts=a.parts + b.parts)
-        return self.tape.add(product), a_row, b_row
+        first, second = self._state(pair.first), self._state(pair.second)
+        a, b, shapes = first.network, second.network, (first.shape, second.shape)
+        if shapes not in self._products:
+            self._products[shapes] = inner_product(a, b)
+        product = replace(self._products[shapes], boxes=a.boxes + b.boxes, parts=a.parts + b.parts)
+        return self.tape.add(product), first.row, second.row
 
-    def _state(self, sentence: Sentence) -> tuple[Sentence, Network, int, int]:
+    def _state(self, sentence: Sentence) -> _State:
         if id(sentence) not in self._states:
             network = self.compiler.network(sentence)
             if not network.outputs:
                 raise InputError(f"{sentence.text!r} has no output wire to compare")
-            key = (*(getattr(network, name) for name in ("sizes", "tensors", "outputs", "discarded", "slots")),)
-            shape = self._shapes.setdefault((key, network.log_scale), len(self._shapes))
-            row = self.tape.add(replace(network, outputs=(), discarded=network.discarded + network.outputs))
-            self._states[id(sentence)] = sentence, network, shape, row
+            key = network.sizes, network.tensors, network.outputs, network.discarded, network.slots, network.log_scale
+            shape = self._shapes.setdefault(key, len(self._shapes))
+            self._states[id(sentence)] = _State(sentence, network, shape, self.tape.add(_for_norm(network)))
         return self._states[id(sentence)]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from qnlpc.zoo.kind import bounded
 from qnlpc.zoo.layers import (
     Batch,
+    Matcher,
     PerWord,
     Tensor,
     WordVectors,
@@ -57,10 +58,10 @@ class CNM(NeuralRanker):
         return [[(table.words[word], overlap) for word, overlap in zip(*row)] for row in rows]
 
 
-class Network(nn.Module):
+class Network(Matcher):
     def __init__(self, kind: CNM, table: WordTable) -> None:
         super().__init__()
-        self.windows = kind.windows
+        self.windows, self.separable = kind.windows, not kind.probes
         self.words = WordVectors(table)
         dimension = self.words.dimension
         self.phases = PerWord(table, dimension)
@@ -94,14 +95,17 @@ class Network(nn.Module):
         pooled = [strongest_windows(outcomes, window_weights(batch, log_weights, size)) for size in self.windows]
         return torch.stack(pooled, 1)
 
-    def forward(self, queries: Batch, candidates: Batch, owners: Tensor) -> Tensor:
+    def compare(self, queries: Tensor, candidates: Tensor, owners: Tensor) -> Tensor:
         """The correlation of the two texts' features, plus a linear score of the candidate's alone."""
-        features = self.features(queries), self.features(candidates)
         # All features grow with a text's length. That common part would swamp a plain cosine.
-        q, a = (functional.normalize(x - x.mean(-1, keepdim=True), dim=-1) / len(self.windows) ** 0.5 for x in features)
-        size = (self.words.dimension * features[1].mean(-1, keepdim=True)).log()
+        centred = (features - features.mean(-1, keepdim=True) for features in (queries, candidates))
+        q, a = (functional.normalize(features, dim=-1) / len(self.windows) ** 0.5 for features in centred)
+        size = (self.words.dimension * candidates.mean(-1, keepdim=True)).log()
         prior = (torch.cat([a, size], -1) * self.prior).sum((1, 2))
-        score = self.log_scale.exp() * (q[owners] * a).sum((1, 2)) + 10 * prior
+        return self.log_scale.exp() * (q[owners] * a).sum((1, 2)) + 10 * prior
+
+    def forward(self, queries: Batch, candidates: Batch, owners: Tensor) -> Tensor:
+        score = super().forward(queries, candidates, owners)
         if self.probe_weights is None:
             return score
         return score + 15 * self.probed(queries, candidates, owners) @ self.probe_weights

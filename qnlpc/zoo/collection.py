@@ -27,6 +27,7 @@ class Collection:
         self.index: dict[str, int] = {}
         texts = [[self.index.setdefault(term, len(self.index)) for term in self._terms(text)] for text in documents]
         self.lengths = np.array(list(map(len, texts)))
+        self.mean_length = self.lengths.mean() or 1
         self.starts = np.concatenate([[0], self.lengths.cumsum()])
         self.tokens = np.array([term for text in texts for term in text], np.intp)
         self.owners = np.repeat(np.arange(len(texts)), self.lengths)
@@ -49,10 +50,13 @@ class Collection:
     def places(self, term: int) -> Indices:
         return self._places[term]
 
-    def counts(self, terms: Sequence[int]) -> Floats:
-        """Documents × terms."""
-        columns = [np.bincount(self.owners[self.places(term)], minlength=len(self.lengths)) for term in terms]
-        return np.array(columns, float).reshape(-1, len(self.lengths)).T
+    def counts(self, terms: Sequence[int], among: Indices) -> Floats:
+        """These documents × terms."""
+        counts = np.zeros((len(among), len(terms)))
+        for column, term in enumerate(terms):
+            places = self.places(term)
+            counts[:, column] = places.searchsorted(self.starts[among + 1]) - places.searchsorted(self.starts[among])
+        return counts
 
 
 @cache
@@ -100,7 +104,7 @@ class BM25(Retriever):
 
     def search(self, collection: Collection, query: list[int], among: Indices, depth: int) -> tuple[Indices, Floats]:
         asked = Counter(query)
-        counts = collection.counts(list(asked))[among]
-        norms = self.k1 * (1 - self.b + self.b * collection.lengths[among] / (collection.lengths.mean() or 1))
+        counts = collection.counts(list(asked), among)
+        norms = self.k1 * (1 - self.b + self.b * collection.lengths[among] / collection.mean_length)
         weights = collection.idf[list(asked)] * list(asked.values())
         return best(counts * (self.k1 + 1) / (counts + norms[:, None]) @ weights, among, depth)

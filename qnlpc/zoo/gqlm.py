@@ -58,6 +58,7 @@ class GQLM(Classifier):
                 # A text's matrix lives in the span of its words, which is far smaller than the whole space.
                 basis, coordinates = np.linalg.qr(states.mT)
                 rho = self._estimate(coordinates.mT, counts)
+                axes = basis.mT.reshape(-1, len(basis[0]))  # One large product is far quicker than many small.
                 for label, logarithm in enumerate(logarithms):
-                    result[chosen, label] = (rho * (basis.mT @ (logarithm @ basis))).sum((1, 2))
+                    result[chosen, label] = (rho * ((axes @ logarithm).reshape(basis.mT.shape) @ basis)).sum((1, 2))
         return softmax(result)

@@ -12,7 +12,7 @@ import numpy as np
 
 from qnlpc.backends.kernels import Floats
 from qnlpc.corpus import Example
-from qnlpc.grammars.tokeniser import tokenise
+from qnlpc.grammars.tokeniser import split_words
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.model.container import Arrays
 from qnlpc.model.metrics import Scores, score
@@ -35,7 +35,7 @@ Words: TypeAlias = tuple[str, ...]
 
 @lru_cache(maxsize=1 << 16)
 def words_of(text: str, pretokenised: bool | None = None) -> Words:
-    return tuple([token.text for token in tokenise(text.lower(), pretokenised=bool(pretokenised))])
+    return split_words(text.lower(), pretokenised=bool(pretokenised))
 
 
 def tokenised(

@@ -70,6 +70,24 @@ class WordVectors(nn.Module):
         return functional.normalize(self.start[words] + change[:, :-1], dim=-1), weights.clamp(-20, 20)
 
 
+class Matcher(nn.Module):
+    """Scores a batch of candidates, given a batch of queries and the query of each candidate.
+
+    If it is `separable`, a text's `features` do not depend on the other text, and `compare` needs nothing more.
+    """
+
+    separable = False
+
+    def features(self, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def compare(self, queries: Tensor, candidates: Tensor, owners: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, queries: Batch, candidates: Batch, owners: Tensor) -> Tensor:
+        return self.compare(self.features(queries), self.features(candidates), owners)
+
+
 def mixture_weights(batch: Batch, log_weights: Tensor) -> Tensor:
     """The pᵢ of each text's ρ = Σ pᵢ|wᵢ⟩⟨wᵢ|."""
     return batch.spread(log_weights).masked_fill(~batch.mask, -torch.inf).softmax(1)

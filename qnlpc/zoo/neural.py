@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -22,7 +22,7 @@ from qnlpc.zoo.word_table import WordTable
 if TYPE_CHECKING:
     from qnlpc.model import KindModel
 
-_TEXTS_PER_PASS = 128
+_TEXTS_PER_PASS, _PAIRS_PER_TABLE = 128, 8192
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,11 @@ class Neural(Trained):
     def _batch(self, table: WordTable, texts: Iterable[Words]) -> Batch:
         return Batch.of([table.rows(text[: self.max_words]) for text in texts])
 
-
-def _passes(lengths: Sequence[int]) -> list[Any]:
-    """Texts of like length go together, which spares padding."""
-    return np.split(np.argsort(lengths, kind="stable"), range(_TEXTS_PER_PASS, len(lengths), _TEXTS_PER_PASS))
+    def _each(self, read: Callable[[Batch], Tensor], table: WordTable, texts: Sequence[Words]) -> Tensor:
+        """One row for each text. Texts of like length go together, which spares padding."""
+        order = torch.tensor(list(map(len, texts))).argsort(stable=True)
+        passes = ([texts[place] for place in chosen.tolist()] for chosen in order.split(_TEXTS_PER_PASS))
+        return torch.cat([read(self._batch(table, some)) for some in passes])[order.argsort()]
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,7 @@ class NeuralClassifier(Neural, Classifier):
 
     @torch.no_grad()
     def _probabilities(self, network: nn.Module, table: WordTable, texts: Sequence[Words]) -> Floats:
-        passes = _passes(list(map(len, texts)))
-        logits = torch.cat([network(self._batch(table, (texts[i] for i in chosen))) for chosen in passes])
-        return logits.double().softmax(-1).numpy()[np.concatenate(passes).argsort()]
+        return self._each(network, table, texts).double().softmax(-1).numpy()
 
     def _losses(
         self, network: nn.Module, table: WordTable, items: Sequence[Item], size: int, rng: np.random.Generator
@@ -118,7 +117,7 @@ class NeuralClassifier(Neural, Classifier):
 
 @dataclass(frozen=True)
 class NeuralRanker(Neural, Ranker):
-    """Its network scores a batch of candidates, given a batch of queries and the query of each candidate."""
+    """Its network is a `Matcher`."""
 
     negatives: int = bounded(7, 1, 1000)
     """The wrong answers that each right one must beat in a step."""
@@ -132,11 +131,26 @@ class NeuralRanker(Neural, Ranker):
         return network(self._batch(table, queries), self._batch(table, (pair[1] for pair in pairs)), owners)
 
     @torch.no_grad()
-    def _matches(self, network: nn.Module, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+    def _matches(self, network: Any, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+        # Equal candidates go together, and so do those of like length, which spares padding.
+        order = sorted(range(len(pairs)), key=lambda place: (len(pairs[place][1]), pairs[place][1]))
+        match, size = (self._compare, _PAIRS_PER_TABLE) if network.separable else (self._forward, _TEXTS_PER_PASS)
         result = np.zeros(len(pairs))
-        for chosen in _passes([len(candidate) for _, candidate in pairs]):
-            result[chosen] = self._forward(network, table, [pairs[i] for i in chosen]).numpy()
+        for start in range(0, len(pairs), size):
+            chosen = order[start : start + size]
+            result[chosen] = match(network, table, [pairs[place] for place in chosen]).numpy()
         return result
+
+    def _compare(self, network: Any, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Tensor:
+        """As `_forward`, but each different text is read once."""
+        rows: dict[Words, int] = {}
+        numbered = torch.tensor([[rows.setdefault(text, len(rows)) for text in pair] for pair in pairs])
+        features = self._each(network.features, table, list(rows))
+        scores = []
+        for some in numbered.split(_TEXTS_PER_PASS):
+            queries, owners = some[:, 0].unique(return_inverse=True)
+            scores.append(network.compare(features[queries], features[some[:, 1]], owners))
+        return torch.cat(scores)
 
     def _losses(
         self, network: nn.Module, table: WordTable, items: Sequence[Item], size: int, rng: np.random.Generator

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from qnlpc.zoo.kind import bounded
-from qnlpc.zoo.layers import Batch, Tensor, WordVectors, mixture_weights, nn, torch
+from qnlpc.zoo.layers import Batch, Matcher, Tensor, WordVectors, mixture_weights, nn, torch
 from qnlpc.zoo.neural import NeuralRanker
 from qnlpc.zoo.word_table import WordTable
 
@@ -41,7 +41,7 @@ class NNQLM2(NeuralRanker):
         return Convolution(self, table)
 
 
-class Product(nn.Module):
+class Product(Matcher):
     def __init__(self, table: WordTable) -> None:
         super().__init__()
         self.words = WordVectors(table)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -16,6 +14,7 @@ from qnlpc.zoo.collection import Collection, Indices, Retriever, best
 from qnlpc.zoo.kind import bounded, choice
 
 MAX_TERMS = 128
+_BASE = MAX_TERMS + 1
 
 
 @dataclass(frozen=True)
@@ -50,15 +49,17 @@ class QLM(Retriever):
             raise LimitError(f"the query has {len(terms)} different terms; {self.name} takes {MAX_TERMS}")
         if not terms:
             return best(np.zeros(len(among)), among, depth)
-        singles = collection.counts(terms)
-        singles = np.column_stack([singles, collection.lengths - singles.sum(1)])
-        smoothed = singles[among] + self.mu * singles.sum(0) / singles.sum()
+        singles, overall = collection.counts(terms, among), collection.frequencies[terms]
+        singles = np.column_stack([singles, collection.lengths[among] - singles.sum(1)])
+        overall = np.append(overall, len(collection.tokens) - overall.sum())
+        smoothed = singles + self.mu * overall / len(collection.tokens)
         unigram = np.log(smoothed[:, :-1] / smoothed.sum(1, keepdims=True)) @ list(asked.values())
-        among = best(unigram, among, depth)[0]
+        kept = best(unigram, np.arange(len(among)), depth)[0]
+        among = among[kept]
 
         # The rows are the documents, then the whole collection, then the query.
         states, together = self._dependencies(collection, query, terms, among)
-        counts = np.hstack([np.vstack([singles[among], singles.sum(0), [*asked.values(), 0]]), together])
+        counts = np.hstack([np.vstack([singles[kept], overall, [*asked.values(), 0]]), together])
         rho = self._estimate(states, counts)
         share = (self.mu / (self.mu + counts[:-2].sum(1)))[:, None, None]
         return best(density.log_likelihood(rho[-1], (1 - share) * rho[:-2] + share * rho[-2]), among, depth)
@@ -67,35 +68,52 @@ class QLM(Retriever):
         self, collection: Collection, query: list[int], terms: list[int], among: Indices
     ) -> tuple[Floats, Floats]:
         """The axes followed by each superposition that was seen, and how often each row saw the latter."""
-        places = np.sort(np.concatenate([collection.places(term) for term in set(query)]))
-        owners, tokens = collection.owners[places], collection.tokens[places]
+        occurrences = [collection.places(term) if term in query else np.arange(0) for term in terms]
+        places, axes = np.concatenate(occurrences), np.repeat(np.arange(len(terms)), list(map(len, occurrences)))
+        order = places.argsort()
+        places, axes = places[order], axes[order]
+        owners = collection.owners[places]
         # Spacing the documents out keeps a window from spanning two.
-        seen = list(self._together(places + owners * self.window * self.subsets, tokens))
-        asked = [subset for _, subset in self._together(np.arange(len(query)), np.array(query))]
-        columns = {subset: i for i, subset in enumerate(dict.fromkeys([*asked, *(subset for _, subset in seen)]))}
+        firsts, seen = self._together(places + owners * self.window * self.subsets, axes)
+        _, asked = self._together(np.arange(len(query)), np.array(list(map(terms.index, query))))
+        sets, columns = np.unique(np.concatenate([seen, asked]), return_inverse=True)
         # Documents that are not scored count towards the collection's row alone.
         rows = np.full(len(collection.lengths), len(among))
         rows[among] = np.arange(len(among))
-        counts = np.zeros((len(among) + 2, len(columns)))
-        firsts, which = np.array([(first, columns[subset]) for first, subset in seen], int).reshape(-1, 2).T
-        np.add.at(counts, (rows[owners[firsts]], which), 1)
+        counts = np.zeros((len(among) + 2, len(sets)))
+        np.add.at(counts, (rows[owners[firsts]], columns[: len(seen)]), 1)
         counts[-2] += counts[:-2].sum(0)
-        np.add.at(counts[-1], [columns[subset] for subset in asked], 1)
+        np.add.at(counts[-1], columns[len(seen) :], 1)
 
-        states = np.zeros((len(columns), len(terms) + 1))
-        for subset, column in columns.items():
-            weights = collection.idf[list(subset)] if self.weights == "idf" else np.ones(len(subset))
-            states[column, [terms.index(term) for term in subset]] = np.sqrt(weights / weights.sum())
-        return np.vstack([np.eye(len(terms) + 1), states]), counts
+        members = np.zeros((len(sets), len(terms) + 1))
+        for digits in np.unravel_index(sets, [_BASE] * self.subsets):
+            members[np.flatnonzero(digits), digits[digits > 0] - 1] = 1
+        if self.weights == "idf":
+            members[:, :-1] *= collection.idf[terms]
+        return np.vstack([np.eye(len(terms) + 1), np.sqrt(members / members.sum(1, keepdims=True))]), counts
 
-    def _together(self, places: Indices, tokens: Indices) -> Iterator[tuple[int, tuple[int, ...]]]:
-        """Each set of different terms that lie within their window, with the token that opens it."""
-        terms = tokens.tolist()
+    def _together(self, places: Indices, axes: Indices) -> tuple[Indices, Indices]:
+        """Each set of different terms that lie within their window: the token that opens it, and its code.
+
+        The code's digits, in base `_BASE`, are the terms' axes in order, counted from 1.
+        """
+        # A window counts a term only where it first occurs.
+        order, previous = axes.argsort(kind="stable"), np.full(len(axes), -1)
+        repeats = axes[order[1:]] == axes[order[:-1]]
+        previous[order[1:][repeats]] = order[:-1][repeats]
+        firsts, codes = [np.arange(0)], [np.arange(0)]
         for size in range(2, self.subsets + 1):
             ends = np.searchsorted(places, places + self.window * size)
-            for first in np.flatnonzero(ends - np.arange(len(places)) >= size).tolist():
-                for others in combinations(sorted(set(terms[first + 1 : ends[first]]) - {terms[first]}), size - 1):
-                    yield first, tuple(sorted((terms[first], *others)))
+            # Each row is a set of tokens, and grows by every later one in the window of its first.
+            chosen = np.arange(len(places))[:, None]
+            for _ in range(1, size):
+                room = ends[chosen[:, 0]] - chosen[:, -1]
+                sets, steps = np.nonzero(np.arange(1, self.window * size) < room[:, None])
+                chosen = np.column_stack([chosen[sets], chosen[sets, -1] + 1 + steps])
+                chosen = chosen[previous[chosen[:, -1]] < chosen[:, 0]]
+            firsts.append(chosen[:, 0])
+            codes.append((np.sort(axes[chosen]) + 1) @ _BASE ** np.arange(size))
+        return np.concatenate(firsts), np.concatenate(codes)
 
     def _estimate(self, states: Floats, counts: Floats) -> Floats:
         """Start from the unigram diagonal, which is already the best where nothing else was observed."""

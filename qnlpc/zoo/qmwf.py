@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from qnlpc.zoo.kind import bounded
-from qnlpc.zoo.layers import Batch, Tensor, WordVectors, functional, nn, torch
+from qnlpc.zoo.layers import Batch, Matcher, Tensor, WordVectors, functional, nn, torch
 from qnlpc.zoo.neural import NeuralRanker
 from qnlpc.zoo.word_table import WordTable
 
@@ -29,7 +29,9 @@ class QMWF(NeuralRanker):
         return Network(self, table)
 
 
-class Network(nn.Module):
+class Network(Matcher):
+    separable = True
+
     def __init__(self, kind: QMWF, table: WordTable) -> None:
         super().__init__()
         self.windows, self.rank = kind.windows, kind.rank
@@ -51,5 +53,5 @@ class Network(nn.Module):
             pooled.append(((total.relu().log1p() + total.clamp(max=0)) * mask).sum(1) / mask.sum(1))
         return functional.normalize(torch.cat(pooled, 1), dim=-1)
 
-    def forward(self, queries: Batch, candidates: Batch, owners: Tensor) -> Tensor:
-        return 10 * (self.features(queries)[owners] * self.features(candidates)).sum(1)
+    def compare(self, queries: Tensor, candidates: Tensor, owners: Tensor) -> Tensor:
+        return 10 * (queries[owners] * candidates).sum(1)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
+from qnlpc.backends.kernels import Floats
 from qnlpc.corpus import Example
 from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.model import KINDS, Model
 from qnlpc.passes.settings import configure_one
 from qnlpc.reporting import Reporter
 from qnlpc.zoo import runs
-from qnlpc.zoo.collection import Collection, Retriever, best
+from qnlpc.zoo.collection import Collection, Indices, Retriever, best
+
+_Found: TypeAlias = tuple[Example, tuple[Indices, Floats]]
+_PAIRS_PER_CALL = 1 << 18
 
 
 def retriever(kind: str) -> Retriever:
@@ -44,15 +49,30 @@ def search(
     reporter: Reporter | None = None,
 ) -> Iterator[tuple[str, dict[str, float]]]:
     """Yield each query's label, which is its name, and the scores of its best `depth` documents."""
-    names, texts, everything = list(documents), list(documents.values()), np.arange(len(documents))
-    collection = None if isinstance(ranker, Model) else Collection(texts, ranker.language)
+    names, texts = list(documents), list(documents.values())
+    if isinstance(ranker, Model):
+        found = _score_all(ranker, queries, texts, depth)
+    else:
+        found = _retrieve(ranker, queries, texts, depth, reporter or Reporter())
+    for query, (numbers, scores) in found:
+        yield str(query.label), {names[number]: score for number, score in zip(numbers.tolist(), scores.tolist())}
+
+
+def _score_all(model: Model, queries: Sequence[Example], texts: list[str], depth: int) -> Iterator[_Found]:
+    """Many queries go together, so that a model can read each document once for all of them."""
+    step = max(1, _PAIRS_PER_CALL // len(texts))
+    for start in range(0, len(queries), step):
+        some = queries[start : start + step]
+        scores = np.reshape(model.score((query.text, text) for query in some for text in texts), (len(some), -1))
+        yield from ((query, best(row, np.arange(len(texts)), depth)) for query, row in zip(some, scores))
+
+
+def _retrieve(
+    ranker: Retriever, queries: Sequence[Example], texts: list[str], depth: int, reporter: Reporter
+) -> Iterator[_Found]:
+    collection, everything = Collection(texts, ranker.language), np.arange(len(texts))
     for query in queries:
         try:
-            if isinstance(ranker, Model):
-                found = best(np.array(ranker.score([(query.text, text) for text in texts])), everything, depth)
-            elif collection:
-                found = ranker.search(collection, collection.query(query.text), everything, depth)
+            yield query, ranker.search(collection, collection.query(query.text), everything, depth)
         except LimitError as error:
-            (reporter or Reporter()).fail(error, query.place)
-        else:
-            yield str(query.label), {names[number]: float(score) for number, score in zip(*found)}
+            reporter.fail(error, query.place)
