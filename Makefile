@@ -16,7 +16,7 @@ lint: .venv-test/installed
 	.venv-test/bin/ruff format --check .
 	PYTHON=$(CURDIR)/.venv-test/bin/python tools/typecheck.sh
 
-# Rewrite the tables in docs/speed.md.
+# Rewrite the tables of measurements in docs/.
 benchmarks: .venv-test/installed
 	.venv-test/bin/uv pip install --quiet --python .venv-test --editable '.[benchmarks]'
 	.venv-test/bin/python benchmarks/regenerate.py $(ARGS)

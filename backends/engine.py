@@ -91,7 +91,7 @@ class Engine:
     """Runs a finished tape. Results do not depend on `threads`. One engine serves one thread at a time.
 
     `outcomes` is the length of each row of probabilities; by default the widest sentence's. With fewer, the
-    first outcomes are normalised on their own. With 2, a sentence that has no output is a truth value:
+    first outcomes are normalised on their own. Given as 2, it makes a sentence with no output a truth value:
     (1 - w, w) for its squared amplitude w. Gradients need `differentiable`, which takes more memory.
     """
 
@@ -140,6 +140,7 @@ class Engine:
             is_active=np.zeros(len(words), np.int32),
             totals=np.zeros(4),
             outcomes=self.outcomes,
+            truth_values=int(outcomes == 2),
             probabilities=np.zeros(rows * self.outcomes),
             log_norms=np.zeros(rows),
             targets=np.zeros(rows * self.outcomes * differentiable),

@@ -15,7 +15,7 @@ from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, c
 from qnlpc.backends.memory import check_memory
 from qnlpc.backends.ordering import Indices, contraction_order
 from qnlpc.ir.gates import GATES, Matrix
-from qnlpc.ir.network import BOX, DELTA, ONES, WEIGHTS, ZERO, Network, Tensor
+from qnlpc.ir.network import BOX, ONES, WEIGHTS, Network, Tensor, constant_entries
 
 # Constants are multiplied into a neighbouring rotation at planning time while the result stays this small.
 _FOLDED_SIZE = 16
@@ -122,7 +122,7 @@ class _Planner:
         if name not in GATES:
             # Building a constant holds several copies of it.
             check_memory(self.routine.constant_floats + 8 * size, size, "this sentence")
-            return _Formula(indices, _constant(name, self.network.sizes[indices[0]] if indices else 0)[None])
+            return _Formula(indices, constant_entries(name, self.network.sizes[indices[0]] if indices else 0)[None])
         gate = GATES[name]
         terms = gate.tensor_terms.conj() if conjugate else gate.tensor_terms
         if angle is None:
@@ -206,12 +206,3 @@ class _Planner:
                 routine.constants.append((cell, constant))
         routine.nanoseconds += _STEP_NANOSECONDS
         return c
-
-
-def _constant(name: str, size: int) -> Matrix:
-    if name in (ZERO, ONES):
-        values = np.ones(size or (), dtype=complex)
-        values.reshape(-1)[1:] = name == ONES
-        return values
-    identity = np.eye(size, dtype=complex)
-    return identity if name == DELTA else identity[np.arange(size).reshape([2] * (size.bit_length() - 1)).T.ravel()]

@@ -41,6 +41,7 @@ class Machine(NamedTuple):
     is_active: Ints
     totals: Floats  # the count, cost and size of the active words, and the cost of the batch
     outcomes: int  # the length of a row of probabilities
+    truth_values: int  # whether a sentence with no output is read as (false, true)
     probabilities: Floats
     log_norms: Floats
     targets: Floats  # a distribution for each sentence
@@ -153,7 +154,7 @@ def read_out(m: Machine, row: int, vector: Floats, size: int, squared: int, expo
         m.log_norms[row] = math.log(total) + (2 - squared) * exponent
         for i in range(m.outcomes):
             probabilities[i] /= total
-    if size == 1 and m.outcomes == 2:
+    if size == 1 and m.truth_values:
         # A sentence with no output qubit is a truth value: its squared amplitude.
         probabilities[1] = math.exp(min(m.log_norms[row], 0.0))
         probabilities[0] = 1.0 - probabilities[1]
@@ -184,7 +185,7 @@ def seed_adjoint(m: Machine, row: int, vector: Floats, adjoint: Floats, size: in
     probabilities = m.probabilities[row * m.outcomes :]
     cotangents = m.cotangents[row * (m.outcomes + 1) :]
     common = cotangents[m.outcomes]
-    if size == 1 and m.outcomes == 2:
+    if size == 1 and m.truth_values:
         common += (cotangents[1] - cotangents[0]) * probabilities[1] - cotangents[0]
     else:
         for i in range(m.outcomes):

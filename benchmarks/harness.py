@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 # Otherwise the second run of anything that parses would only time the cache.
 os.environ["QNLPC_PARSE_CACHE_MB"] = "0"
+# An installed package has its bytecode, as the peers do.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 WORKLOADS = Path(__file__).parent / "workloads"
 
 

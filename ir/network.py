@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import NamedTuple
 
+import numpy as np
+
 from qnlpc.ir.circuit import Angle, verify_slots
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
-from qnlpc.ir.gates import GATES
+from qnlpc.ir.gates import GATES, Matrix
 
 BOX = "box"  # the tensor of box `ref`
 WEIGHTS = "weights"  # real entries read from the slots that start at `ref`
@@ -19,6 +21,16 @@ ZERO = "zero"  # the first basis vector
 ONES = "ones"
 DELTA = "delta"  # the identity matrix
 REVERSE = "reverse"  # the matrix that reverses the order of an index's bits
+
+
+def constant_entries(name: str, size: int) -> Matrix:
+    """Of `ZERO`, `ONES`, `DELTA` or `REVERSE` on indices of this size; 0 for a tensor with no index."""
+    if name in (ZERO, ONES):
+        values = np.ones(size or (), dtype=complex)
+        values.reshape(-1)[1:] = name == ONES
+        return values
+    identity = np.eye(size, dtype=complex)
+    return identity if name == DELTA else identity[np.arange(size).reshape([2] * (size.bit_length() - 1)).T.ravel()]
 
 
 class Tensor(NamedTuple):

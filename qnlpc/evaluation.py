@@ -73,12 +73,11 @@ class _Batch:
         return len(self.tape) >= _SENTENCES_PER_TAPE or floats >= _FLOATS_PER_TAPE
 
     def finish(self) -> Iterator[Result]:
-        tape, sentences, angles, widest = self.tape, self.sentences, self.angles, self.widest
+        tape, sentences, angles = self.tape, self.sentences, self.angles
         self._clear()
         if not sentences:
             return
-        # Two outcomes would turn a sentence with no output into a truth value; here it keeps its one outcome.
-        engine = Engine(tape, self.backend, threads=self.threads, outcomes=widest + (widest == 2))
+        engine = Engine(tape, self.backend, threads=self.threads)
         engine.angles = np.array([angle for box in tape.boxes for angle in angles[box]])
         probabilities, log_norms = engine.evaluate()
         for sentence, planned, row, log_norm in zip(sentences, tape.sentences, probabilities, log_norms.tolist()):

@@ -56,9 +56,7 @@ class Forecast:
             _, rows[id(sentence)], used = self._rows[id(sentence)]
             boxes.update(used)
         if self._engine is None:
-            widest = max((planned.outcomes for planned in tape.sentences), default=1)
-            # Two outcomes would turn a sentence with no output into a truth value.
-            self._engine = Engine(tape, self.backend, outcomes=widest + (widest == 2))
+            self._engine = Engine(tape, self.backend)
         angles = np.zeros(tape.slot_count)
         for box, slots in boxes.items():
             first = tape.slots_of(box).start

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import opt_einsum
 
-from qnlpc.backends.routine import _constant as constant_entries
 from qnlpc.ir.errors import LimitError, UsageError, require
 from qnlpc.ir.gates import GATES, Matrix
-from qnlpc.ir.network import BOX, WEIGHTS, Network
+from qnlpc.ir.network import BOX, WEIGHTS, Network, constant_entries
 
 MAX_BOX_ENTRIES = 1 << 26
 
