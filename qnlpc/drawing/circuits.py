@@ -10,21 +10,23 @@ from typing import Any
 
 from qnlpc.backends.tket import to_tket
 from qnlpc.drawing.angles import angle_label, as_latex, symbol_key
-from qnlpc.drawing.picture import Picture, figure_svg
+from qnlpc.drawing.figures import figure_svg, require_drawable
+from qnlpc.drawing.picture import Picture
 from qnlpc.drawing.terminal import MIN_WIDTH
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.errors import LimitError, require
 
-MAX_OPERATIONS, MAX_QUBITS = 3000, 200
 # TeX has no length above 16,383 pt, and pytket does not fold.
 MAX_TIKZ_COLUMNS = 200
 _BOXES = {POSTSELECT: "⟨0|", DISCARD: "Tr", RESET: "|0⟩"}
 _FOLD_LAYERS = 30
-_PLACEHOLDER = re.compile(r"\\text\{([^{}]*(?:\{\w*\})?[^{}]*)\((?:1\.0\*)?p(\d+)\)\}")
+_SCALE, _NAME_POINTS, _ANGLE_POINTS = 0.7, 13, 11
+_PLACEHOLDER = re.compile(r"\\text\{([^{}]*(?:\{\w*\})?[^{}]*)\(p(\d+)\)\}")
 
 
 class CircuitPicture(Picture):
     preamble = "\\usetikzlibrary{quantikz}\n"
+    font_points = _SCALE * _NAME_POINTS
 
     def __init__(self, circuit: Circuit) -> None:
         require_drawable(circuit)
@@ -39,7 +41,8 @@ class CircuitPicture(Picture):
     def svg(self) -> str:
         require("pylatexenc", "draw")
         with require("matplotlib.pyplot", "draw").ioff():
-            return figure_svg(self._qiskit().draw("mpl", style="bw", fold=_FOLD_LAYERS, scale=0.7))
+            style = {"name": "bw", "fontsize": _NAME_POINTS, "subfontsize": _ANGLE_POINTS}
+            return figure_svg(self._qiskit().draw("mpl", style=style, fold=_FOLD_LAYERS, scale=_SCALE))
 
     def tikz(self) -> str:
         """pytket writes angles in half-turns and has no ⟨0|, so it gets numbered rotations to be relabelled."""
@@ -79,11 +82,3 @@ class CircuitPicture(Picture):
             result.add_register(qiskit.ClassicalRegister(len(outputs), "out"))
             result.measure(outputs, range(len(outputs)))
         return result
-
-
-def require_drawable(circuit: Circuit) -> None:
-    if len(circuit.ops) > MAX_OPERATIONS or circuit.width > MAX_QUBITS:
-        raise LimitError(
-            f"the circuit has {len(circuit.ops):,} operations on {circuit.width:,} qubits, "
-            f"and a picture takes {MAX_OPERATIONS:,} on {MAX_QUBITS}"
-        )

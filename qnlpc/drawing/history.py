@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from copy import copy
-from itertools import takewhile
 from typing import NamedTuple
 
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.unit import IR
-from qnlpc.passes.ansatz import Ansatz
 from qnlpc.passes.manager import PassManager
 
 
@@ -30,8 +28,7 @@ def history(compiler: Compiler, sentence: Sentence, *, diagrams_only: bool = Fal
         steps[-1] = steps[-1]._replace(ir=sentence.ir)
     if diagrams_only:
         if isinstance(sentence.ir, Diagram):
-            passes = takewhile(lambda p: p.accepts is Diagram and not isinstance(p, Ansatz), compiler.passes)
-            manager.run(passes, sentence.ir)
+            manager.run(compiler.pipeline.on_diagrams, sentence.ir)
         return steps
     watched = copy(compiler.pipeline)
     watched.manager = manager

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-import io
-import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from qnlpc.drawing.ink import SIZES
+from qnlpc.drawing.rendering import to_gif, to_pdf, to_png
 from qnlpc.drawing.scene import Scene
+from qnlpc.drawing.sizes import UNITS, Size
 from qnlpc.drawing.svg import to_svg
 from qnlpc.drawing.terminal import to_terminal
-from qnlpc.drawing.tikz import to_tikz
-from qnlpc.ir.errors import LimitError, UsageError, require
+from qnlpc.drawing.tikz import WORD_POINTS, to_tikz
+from qnlpc.ir.errors import UsageError
 from qnlpc.ir.storage import write_atomically
 from qnlpc.textfiles import FilePath
 
-SUFFIXES = (".svg", ".png", ".gif", ".tex", ".tikz")
+SUFFIXES = (".svg", ".pdf", ".png", ".gif", ".tex", ".tikz")
 DEFAULT_SCALE = 3.0
-MAX_PIXELS, MAX_SIDE = 80_000_000, 65_000
-_SIZE = re.compile(r'<svg [^>]*?width="([\d.]+)(pt)?" height="([\d.]+)')
-_FRAME_MILLISECONDS = 1500
 
 
 def checked_suffix(path: FilePath) -> str:
@@ -37,10 +34,12 @@ def write_file(path: FilePath, content: bytes) -> None:
 
 
 class Picture:
-    """`key` says what the symbols in the picture stand for, if it has any."""
+    """`key` says what the symbols in the picture stand for, if it has any. `font_points` is the size of its names."""
 
     key = ""
     preamble = ""
+    font_points = SIZES["word"] * UNITS["px"]
+    tikz_font_points = WORD_POINTS
 
     def svg(self) -> str:
         raise NotImplementedError
@@ -56,48 +55,34 @@ class Picture:
     def frames(self) -> Sequence[Picture]:
         return [self]
 
+    def sized(
+        self, *, width: str | float | None = None, height: str | float | None = None, font_size: float | None = None
+    ) -> Picture:
+        """The picture at one given `width` or `height`, such as "8.5cm", or with its names `font_size` points high."""
+        return SizedPicture(self, Size.parse(width, height, font_size))
+
     def tex(self) -> str:
         """A document that LaTeX compiles as it is."""
-        opening = f"\\documentclass[tikz,border=4pt]{{standalone}}\n{self.preamble}"
+        opening = f"\\documentclass[border=4pt]{{standalone}}\n\\usepackage{{tikz}}\n{self.preamble}"
         return f"{opening}\\begin{{document}}\n{self.tikz()}\\end{{document}}\n"
+
+    def pdf(self) -> bytes:
+        return to_pdf(self.svg())
 
     def png(self, scale: float = DEFAULT_SCALE) -> bytes:
         """`scale` is pixels for each of the SVG's. A huge picture takes fewer, though never less than one."""
-        if not 0 < scale < math.inf:
-            raise UsageError(f"the scale must be above zero, not {scale}")
-        resvg, matplotlib = require("resvg_py", "draw"), require("matplotlib", "draw")
-        svg = self.svg()
-        ((across, points, down),) = _SIZE.findall(svg)
-        width, height = (float(side) * (4 / 3 if points else 1) for side in (across, down))
-        fitting = min(math.sqrt(MAX_PIXELS / (width * height)), MAX_SIDE / max(width, height))
-        if fitting < min(1, scale):
-            raise LimitError(f"the picture is {width:,.0f} by {height:,.0f} pixels, too large for PNG; write it as SVG")
-        # Without a font of our own, a machine that has none would get boxes with no words in them.
-        fonts = [f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans{style}.ttf" for style in ("", "-Oblique")]
-        zoom = max(min(scale, fitting), 1 / min(width, height))
-        return resvg.svg_to_bytes(svg, background="white", zoom=zoom, dpi=96, font_files=fonts)
+        return to_png(self.svg(), scale)
 
     def gif(self, scale: float = DEFAULT_SCALE) -> bytes:
         """The frames in turn, over and over."""
-        pillow = require("PIL.Image", "draw")
-        images = [pillow.open(io.BytesIO(frame.png(scale))) for frame in self.frames()]
-        size = max(image.width for image in images), max(image.height for image in images)
-        canvases = [pillow.new("RGB", size, "white") for _ in images]
-        for canvas, image in zip(canvases, images):
-            canvas.paste(image, ((size[0] - image.width) // 2, 0))
-        file = io.BytesIO()
-        canvases[0].save(file, "GIF", save_all=True, append_images=canvases[1:], duration=_FRAME_MILLISECONDS, loop=0)
-        return file.getvalue()
+        return to_gif([frame.png(scale) for frame in self.frames()])
 
     def save(self, path: FilePath, scale: float = DEFAULT_SCALE) -> None:
         """The suffix picks the format."""
         suffix = checked_suffix(path)
-        if suffix in (".png", ".gif"):
-            content = self.png(scale) if suffix == ".png" else self.gif(scale)
-        else:
-            writers = {".svg": self.svg, ".tex": self.tex, ".tikz": self.tikz}
-            content = writers[suffix]().encode()
-        write_file(path, content)
+        write = getattr(self, suffix.removeprefix("."))
+        content = write(scale) if suffix in (".png", ".gif") else write()
+        write_file(path, content.encode() if isinstance(content, str) else content)
 
     def __str__(self) -> str:
         return self.text()
@@ -123,13 +108,22 @@ class ScenePicture(Picture):
         return to_terminal(self.scene, width)
 
 
-def figure_svg(figure: Any) -> str:
-    """Close a Matplotlib figure, and give its SVG: the same bytes for the same figure."""
-    pyplot = require("matplotlib.pyplot", "draw")
-    file = io.StringIO()
-    metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    with pyplot.rc_context({"svg.hashsalt": "qnlpc", "svg.fonttype": "path"}):
-        figure.savefig(file, format="svg", bbox_inches="tight", facecolor="white", metadata=metadata)
-    pyplot.close(figure)
-    svg = file.getvalue()
-    return svg[svg.index("<svg") :]
+class SizedPicture(Picture):
+    def __init__(self, picture: Picture, size: Size) -> None:
+        self.picture: Picture = picture.picture if isinstance(picture, SizedPicture) else picture
+        self.size, self.key, self.preamble = size, picture.key, picture.preamble
+
+    def svg(self) -> str:
+        return self.size.of_svg(self.picture.svg(), self.picture.font_points)
+
+    def tikz(self) -> str:
+        return self.size.of_tikz(self.picture.tikz(), self.picture.tikz_font_points)
+
+    def text(self, width: int | None = None) -> str:
+        return self.picture.text(width)
+
+    def frames(self) -> Sequence[Picture]:
+        """All are enlarged alike, so that the largest takes the size."""
+        frames, points = self.picture.frames(), self.picture.font_points
+        shared = Size(font_size=points * min(self.size.factor(frame.svg(), points) for frame in frames))
+        return [SizedPicture(frame, shared) for frame in frames]

@@ -2,41 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from qnlpc import __version__
 from qnlpc.compiler import Compiler
 from qnlpc.drawing import draw
+from qnlpc.drawing.costs import Costs, Rows, costs_by_level
 from qnlpc.drawing.history import Step, history
 from qnlpc.drawing.picture import write_file
 from qnlpc.drawing.scene import MAX_TITLE, legible
 from qnlpc.frontend import Sentence
-from qnlpc.ir import Circuit, Derivation, Diagram, Kind
+from qnlpc.ir import Circuit, Derivation
 from qnlpc.ir.errors import QnlpcError, UsageError, require
 from qnlpc.ir.unit import level_name
-from qnlpc.stats import circuit_stats
 from qnlpc.textfiles import FilePath
-
-Costs: TypeAlias = Mapping[str, float | None]
-Rows: TypeAlias = list[tuple[str, dict[str, str]]]
 
 MAX_SENTENCES = 25
 MAX_DRAWN_OPERATIONS = 400
-_COLUMNS = {
-    "qubits": "qubits",
-    "depth": "depth",
-    "cx": "CX",
-    "postselections": "post-selections",
-    "success": "success",
-    "shots_per_sample": "shots per kept shot",
-    "cx_per_sample": "CX per kept shot",
-}
 _STYLE = """
 :root { color-scheme: light dark; --line: #8885; --faint: light-dark(#59636e, #9198a1) }
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 75rem; padding: 0 1rem }
@@ -113,66 +97,29 @@ Success is the chance of keeping a shot, with {angles}.</p>
             return f"the first {len(self.shown)} of {self.count:,} sentences"
         return f"{self.count} sentence{'s' * (self.count != 1)}"
 
-    def _section(self, sentence: Sentence) -> tuple[str, dict[str, str]]:
+    def _section(self, sentence: Sentence) -> tuple[str, Costs]:
         """A sentence's tables and pictures, and its final costs."""
         try:
             steps = history(self.compiler, sentence)
         except QnlpcError as error:
             return f"<p>This sentence failed: {_text(error.message)}</p>", {}
-        changes = [step for before, step in zip([None, *steps], steps) if before is None or before.ir != step.ir]
-        tables = self._tables(sentence, steps)
-        parts = [_table(f"{level_name(kind)} after", rows, compare=True) for kind, rows in tables.items()]
+        tables = costs_by_level(self.compiler, sentence, steps)
+        parts = [
+            _table(f"{level_name(kind)} after", [(escape(name), costs) for name, costs in rows], compare=True)
+            for kind, rows in tables.items()
+        ]
         if isinstance(sentence.parse.known, Derivation):
             parts.append(_figure(Step("CCG derivation", sentence.parse.known)))
-        for step in steps:
-            changed = any(step is change for change in changes)
+        for before, step in zip([None, *steps], steps):
+            changed = before is None or before.ir != step.ir
             parts.append(_figure(step) if changed else f"<p><b>{escape(step.name)}</b> changed nothing.</p>")
         return "\n".join(parts), tables[type(steps[-1].ir)][-1][1]
 
-    def _tables(self, sentence: Sentence, steps: list[Step]) -> dict[type, Rows]:
-        """The costs at each level. A diagram that is being optimised is also priced by what the ansatz makes of it."""
-        compiler = self.compiler
-        tables: dict[type, Rows] = {type(step.ir): [] for step in steps}
-        start = next(index for index, step in enumerate(steps) if step.ir is sentence.ir)
-        diagrams = [next(same) for ir, same in groupby(steps[start:], lambda step: step.ir) if isinstance(ir, Diagram)]
-        ansatz = compiler.ansatz
-        priced = [Step(f"{name}, then {ansatz.name}", ansatz(ir)) for name, ir in diagrams[:-1] if Circuit in tables]
-        log_norm = None
-        for name, ir in [*priced, *steps]:
-            if isinstance(ir, Circuit):
-                costs, log_norm = self._circuit_costs(ir, log_norm)
-            else:
-                costs = _counts(ir)
-            tables[type(ir)].append((escape(name), _figures(costs)))
-        return tables
 
-    def _circuit_costs(self, circuit: Circuit, log_norm: float | None) -> tuple[Costs, float | None]:
-        """Also returns the norm of the meaning, where the passes keep it, so that it is contracted only once."""
-        try:
-            stats = circuit_stats(circuit.bind(self.compiler.angles_of(circuit)), log_norm=log_norm)
-        except QnlpcError:  # too large to contract, or with inputs: the counts still stand
-            stats = circuit_stats(replace(circuit, inputs=(), boxes=(), slots=()), log_norm=0.0)
-            return dict(zip(_COLUMNS.values(), stats[:4])), None
-        costs = {_COLUMNS[name]: value for name, value in stats.details().items()}
-        return costs, stats.log_success + 2 * circuit.log_scale if self.compiler.is_exact else None
-
-
-def _counts(ir: Any) -> Costs:
-    if not isinstance(ir, Diagram):
-        return {"tensors": len(ir.tensors), "parameters": sum(ir.slots)}
-    kinds = Counter([node.kind for node in ir.nodes])
-    boxes = {"boxes": kinds[Kind.BOX] + kinds[Kind.DAGGER], "bent words": kinds[Kind.BENT]}
-    others = {f"{kind}s": kinds[kind] for kind in (Kind.CUP, Kind.CAP, Kind.SWAP, Kind.SPIDER)}
-    return {**boxes, **others, "wires": len(ir.wires)}
-
-
-def _figures(values: Costs) -> dict[str, str]:
-    def spelt(value: float | None) -> str:
-        if value is None:
-            return "∞"
-        return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"
-
-    return {name: spelt(value) for name, value in values.items()}
+def _number(value: float | None) -> str:
+    if value is None:
+        return "∞"
+    return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"
 
 
 def _text(text: str) -> str:
@@ -180,14 +127,14 @@ def _text(text: str) -> str:
 
 
 def _table(corner: str, rows: Rows, *, compare: bool = False) -> str:
-    """With `compare`, a figure that differs from the one above it is bold."""
+    """Each row's heading is HTML. With `compare`, a figure that differs from the one above it is bold."""
     columns = list(dict.fromkeys(column for _, costs in rows for column in costs))
+    figures = [[_number(costs[column]) if column in costs else "" for column in columns] for _, costs in rows]
     lines = []
-    for (_, above), (heading, costs) in zip([rows[0], *rows], rows):
+    for (heading, _), row, row_above in zip(rows, figures, [figures[0], *figures]):
         cells = [
-            ('<td class="changed">' if compare and costs.get(c) != above.get(c) else "<td>")
-            + f"{costs.get(c, '')}</td>"
-            for c in columns
+            f'<td class="changed">{figure}</td>' if compare and figure != above else f"<td>{figure}</td>"
+            for figure, above in zip(row, row_above)
         ]
         lines.append(f"<tr><th>{heading}</th>{''.join(cells)}</tr>\n")
     head = "".join([f"<th>{name}</th>" for name in [corner, *columns]])

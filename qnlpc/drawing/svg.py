@@ -7,7 +7,8 @@ from html import escape
 from qnlpc.drawing.ink import DOT_RADIUS, FILLS, INK, SIZES, Ink, Lettering, Stroke
 from qnlpc.drawing.scene import MAX_TITLE, Scene, legible
 
-_FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
+# Typst carries the last, so a machine with no fonts still gets words in its PDF and PNG.
+_FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif, 'Libertinus Serif'"
 
 
 def to_svg(scene: Scene, title: str = "") -> str:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from qnlpc.drawing.ink import DOT_RADIUS, FILLS, SIZES, Ink, Lettering, Point, Stroke
 from qnlpc.drawing.scene import Scene
+from qnlpc.drawing.sizes import MAX_POINTS
 
-# Words come out at 10 pt.
-_POINTS_PER_PIXEL = 10 / SIZES["word"]
-# TeX has no length above 16,383 pt, and PDF readers no page above 14,400.
-_MAX_POINTS = 14_000
+WORD_POINTS = 10
+_POINTS_PER_PIXEL = WORD_POINTS / SIZES["word"]
 _FONTS = {"word": r"\normalsize", "category": r"\small", "type": r"\footnotesize\itshape", "rule": r"\scriptsize"}
 _RAISED = {"T": r"\top", "†": r"\dagger"}
 _ESCAPES = str.maketrans(
@@ -23,13 +22,17 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         '"': r"{\ttfamily\char34}",
         "×": r"$\times$",
+        "≠": r"$\neq$",
+        "≈": r"$\approx$",
+        "↦": r"$\mapsto$",
+        "→": r"$\rightarrow$",
     }
 )
 
 
 def to_tikz(scene: Scene) -> str:
     ink = Ink(scene)
-    shrink = min(1.0, _MAX_POINTS / _POINTS_PER_PIXEL / max(ink.width, ink.height))
+    shrink = min(1.0, MAX_POINTS / _POINTS_PER_PIXEL / max(ink.width, ink.height))
     unit = _POINTS_PER_PIXEL * shrink
 
     def at(point: Point) -> str:

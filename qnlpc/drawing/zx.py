@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
 from qnlpc.drawing.angles import angle_label, as_latex, symbol_key
-from qnlpc.drawing.circuits import require_drawable
 from qnlpc.drawing.diagrams import diagram_scene
-from qnlpc.drawing.picture import Picture, figure_svg
+from qnlpc.drawing.figures import figure_svg, require_drawable
+from qnlpc.drawing.picture import Picture
 from qnlpc.drawing.terminal import to_terminal
-from qnlpc.interop.pyzx import to_pyzx
-from qnlpc.ir.circuit import Angle, Circuit
+from qnlpc.interop.pyzx import phase_angle, to_pyzx
+from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box, DiagramBuilder
 from qnlpc.ir.errors import require
 from qnlpc.ir.types import Simple
@@ -29,13 +28,15 @@ _STYLES = """[x=1.1cm, y=0.7cm, none/.style={inner sep=0pt},
 
 
 class ZXPicture(Picture):
+    font_points = tikz_font_points = 8
+
     def __init__(self, circuit: Circuit) -> None:
         require_drawable(circuit)
         self.pyzx = require("pyzx", "zx")
         self.graph = to_pyzx(circuit)
         self.key = symbol_key(circuit)
         self.labels = {
-            vertex: angle_label(_radians(phase)) for vertex, phase in self.graph.phases().items() if phase != 0
+            vertex: angle_label(phase_angle(phase)) for vertex, phase in self.graph.phases().items() if phase != 0
         }
         self.order = _arrange(self.graph, self.labels)
 
@@ -51,8 +52,14 @@ class ZXPicture(Picture):
                 figure = self.pyzx.draw_matplotlib(graph, figsize=size)
         finally:
             self.pyzx.settings.mode = mode
-        figure.axes[0].set(position=(0, 0, 1, 1), adjustable="box", xlim=(left, right), ylim=(bottom, top))
-        for label in figure.axes[0].texts:
+        (axes,) = figure.axes
+        axes.set(adjustable="box", xlim=(left, right), ylim=(bottom, top))
+        # Print without colour must still tell a Hadamard edge from a plain one. An edge that bends is a patch.
+        straight = [line for line in axes.lines if line.get_color() != "black"]
+        bent = [patch for patch in axes.patches if any(patch.get_edgecolor()[:3])]
+        for edge in straight + bent:
+            edge.set_linestyle("dashed")
+        for label in axes.texts:
             label.set_bbox({"facecolor": "white", "linewidth": 0, "pad": 0.5})
         return figure_svg(figure)
 
@@ -124,11 +131,3 @@ def _arrange(graph: Any, labels: dict[int, str]) -> list[int]:
         order.append(roots.pop())
         roots += children[order[-1]]
     return order[::-1]
-
-
-def _radians(phase: Any) -> Angle:
-    """Undo `to_pyzx`, for which slot k is the variable `pk` and numbers are half-turns."""
-    terms = getattr(phase, "terms", [(phase, None)])
-    slots = sorted([(int(term.vars[0][0].name[1:]), float(factor)) for factor, term in terms if term and term.vars])
-    constant = sum(float(factor) for factor, term in terms if not (term and term.vars))
-    return Angle(constant * math.pi, tuple(slots))

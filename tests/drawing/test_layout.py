@@ -154,6 +154,13 @@ def test_the_dots_of_two_spiders_do_not_touch():
     check(builder.build([left, loose]))
 
 
+def test_deeply_nested_cups_are_wired_as_drawn():
+    n, depth = Simple("n"), 40
+    types = ((n,),) * depth + ((n.turned(1),),) * depth
+    nested = Pregroup(("w",) * 2 * depth, types, tuple((depth - 1 - k, depth + k) for k in range(depth)))
+    assert "┼" not in check(nested.to_diagram())
+
+
 def test_the_tracer_notices_a_wrong_wire():
     n, adjoint = Simple("n"), Simple("n", 1)
     types = ((n,), (n,), (adjoint,), (adjoint,))

@@ -4,12 +4,14 @@ import math
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import typst
 from PIL import Image
 from rich.cells import cell_len
 
@@ -82,9 +84,10 @@ def test_a_derivation_has_a_line_under_each_phrase(compiler):
 
 @pytest.mark.parametrize("stage", ["ccg", "diagram", "steps", "zx", "circuit"])
 def test_every_stage_has_every_format(qnlpc, wildlife, stage):
-    for suffix in ("svg", "png", "tex"):
+    for suffix in ("svg", "png", "pdf", "tex"):
         qnlpc("draw", *wildlife, "--stage", stage, "-o", f"out.{suffix}")
     assert ElementTree.parse("out.svg").findall(".//{*}path")
+    assert Path("out.pdf").read_bytes().startswith(b"%PDF")
     assert Image.open("out.png").convert("L").getextrema()[0] < 64
     assert re.fullmatch(
         r"(?s)\\documentclass.*\\begin\{(tikzpicture|quantikz)\}.*\\end\{document\}\n", Path("out.tex").read_text()
@@ -93,9 +96,40 @@ def test_every_stage_has_every_format(qnlpc, wildlife, stage):
     assert shown.isascii() and "hunt" in shown.partition("\n")[2]
 
 
-def test_a_png_has_its_words_in_it():
+@pytest.mark.parametrize("system_fonts", [True, False])
+def test_a_png_has_its_words_in_it(monkeypatch, system_fonts):
+    monkeypatch.setattr("qnlpc.drawing.rendering._fonts", lambda: typst.Fonts(include_system_fonts=system_fonts))
     with_word, without = (Image.open(io.BytesIO(draw(words_in_a_row([word])).png(1))) for word in ("oo", "  "))
     assert sum(with_word.convert("L").histogram()[:100]) > sum(without.convert("L").histogram()[:100]) + 10
+
+
+def page_size(pdf):
+    return [float(side) for side in re.search(rb"/MediaBox ?\[0 0 ([\d.]+) ([\d.]+)", pdf).groups()]
+
+
+@pytest.mark.parametrize("stage", ["diagram", "circuit"])
+def test_a_figure_takes_the_size_asked_for(compiler, stage):
+    picture = draw("Owls hunt mice", stage, compiler=compiler)
+    width, height = page_size(picture.pdf())
+    assert page_size(picture.sized(width="5.08cm").pdf()) == pytest.approx([144, 144 * height / width], abs=0.01)
+    assert page_size(picture.sized(width=9).sized(height=1).pdf()) == pytest.approx([72 * width / height, 72], abs=0.01)
+    assert Image.open(io.BytesIO(picture.sized(width="300px").png(2))).width == 600
+
+
+def test_a_font_size_is_that_of_the_words(qnlpc, wildlife):
+    qnlpc("draw", *wildlife, "-o", "small.svg", "--font-size", 7)
+    svg = ElementTree.parse("small.svg").getroot()
+    points_per_unit = float(svg.get("width").removesuffix("pt")) / float(svg.get("viewBox").split()[2])
+    (word,) = [node for node in svg.findall(".//{*}text") if node.text == "hunt"]
+    assert float(word.get("font-size")) * points_per_unit == pytest.approx(7, abs=0.01)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")
+def test_latex_compiles_an_equation_at_its_size(compiler, tmp_path):
+    draw(["Owls hunt mice", "Mice hunt owls"], compiler=compiler, between="≠").sized(width=2).save(tmp_path / "a.tex")
+    plain_objects = r"\pdfobjcompresslevel=0\input{a}"
+    subprocess.run(["pdflatex", "-interaction=batchmode", plain_objects], cwd=tmp_path, check=True, capture_output=True)
+    assert page_size((tmp_path / "a.pdf").read_bytes())[0] == pytest.approx(144 + 2 * 4, abs=0.2)
 
 
 def test_steps_make_an_equation_and_a_gif(compiler, tmp_path):
@@ -103,6 +137,7 @@ def test_steps_make_an_equation_and_a_gif(compiler, tmp_path):
     assert [text for text in texts(picture.svg()) if text in ("→", "hunt")] == ["hunt", "→", "hunt"]
     picture.save(tmp_path / "steps.gif", scale=1)
     assert Image.open(tmp_path / "steps.gif").n_frames == 2
+    assert Image.open(io.BytesIO(picture.sized(width="100px").gif(1))).width == 100
     assert " ≠ " in str(draw(["Owls hunt mice", "Mice hunt owls"], compiler=compiler, between="≠"))
 
 
@@ -171,6 +206,18 @@ def test_one_name_gets_one_sentence_and_a_pattern_gets_them_all(qnlpc, wildlife)
     assert qnlpc("draw", *wildlife).out.count("\nline ") == 9
 
 
+def test_sentences_that_share_a_line_do_not_replace_each_other(qnlpc):
+    Path("prose.txt").write_text("Owls hunt mice. Foxes sleep.\n\nHerons catch fish.\n")
+    qnlpc("draw", "prose.txt", "--split-sentences", "-o", "all/{line}.svg")
+    assert {path.stem: texts(path.read_text())[0] for path in Path("all").iterdir()} == {
+        "1": "Owls",
+        "1-2": "Foxes",
+        "3": "Herons",
+    }
+    shown = qnlpc("draw", "prose.txt", "--split-sentences", "--line", 1).out
+    assert "Owls" in shown and "Foxes" in shown and "Herons" not in shown
+
+
 def test_a_level_asks_for_the_optimised_diagram(qnlpc, wildlife):
     assert "ᵀ" not in qnlpc("draw", *wildlife, "--line", 1).out
     assert "owlsᵀ" in qnlpc("draw", *wildlife, "--line", 1, "-O1").out
@@ -190,6 +237,9 @@ def test_bad_requests_are_named_and_write_nothing(qnlpc, wildlife):
     assert "needs a CCG" in qnlpc("draw", "mixed.txt", "--reader", "spiders", "--stage", "ccg", status=1).err
     assert "needs a circuit" in qnlpc("draw", *wildlife, "--ansatz", "tensor", "--stage", "zx", status=2).err
     assert "above zero" in qnlpc("draw", *wildlife, "-o", "a.png", "--scale", 0, status=2).err
+    for size, complaint in (["8,5cm"], "not a length"), (["0"], "from 1pt"), (["3", "--font-size", 9], "one of"):
+        assert complaint in qnlpc("draw", *wildlife, "-o", "a.pdf", "--fig-width", *size, status=2).err
+    assert "needs a file" in qnlpc("draw", *wildlife, "--fig-height", 2, status=2).err
     assert [path.name for path in Path().iterdir()] == ["mixed.txt"]
     assert "zebras" not in qnlpc("draw", "mixed.txt", *lexicon, "--line", 2).err
     with pytest.raises(UsageError, match="did you mean 'circuit'"):
