@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
-from qnlpc.ir.errors import UsageError
+from qnlpc.ir.errors import UsageError, suggest
 from qnlpc.ir.registry import Registry
 
 __all__ = ["DEVICES", "Device", "Histogram", "Limits", "RemoteDevice", "Status", "Task", "open_device"]
@@ -32,11 +32,7 @@ DEVICES = Registry(
 def open_device(backend: Any) -> Device:
     """Take a name, a `Device` or a pytket `Backend`."""
     if isinstance(backend, str):
-        entry = backend
-        if backend not in DEVICES.builtin:
-            names = sorted(DEVICES.names(), key=lambda name: "*" in name)
-            entry = next((name for name in names if fnmatchcase(backend, name)), backend)
-        backend = DEVICES.load(entry)(backend)
+        backend = DEVICES.load(_entry_for(backend))(backend)
     if isinstance(backend, Device):
         return backend
     if not hasattr(backend, "process_circuits"):
@@ -44,3 +40,16 @@ def open_device(backend: Any) -> Device:
     from qnlpc.backends.devices.tket_backend import wrap
 
     return wrap(backend)
+
+
+def _entry_for(name: str) -> str:
+    """An entry of exactly this name comes before any family."""
+    if name in DEVICES.builtin:
+        return name
+    entries = sorted(DEVICES.names(), key=lambda entry: "*" in entry)
+    if found := next((entry for entry in entries if fnmatchcase(name, entry)), None):
+        return found
+    from qnlpc.backends.engine import EXACT_BACKENDS
+
+    known = [*EXACT_BACKENDS, *entries]
+    raise UsageError(f"there is no backend {name!r}{suggest(name, known) or '.'} Known: {', '.join(known)}")

@@ -188,6 +188,16 @@ def test_repeated_calls_see_the_new_angles(corpus, level):
             assert sample.probabilities * sample.weight == pytest.approx(weights, abs=1e-3)
 
 
+@pytest.mark.parametrize("level", [2, 3])
+@pytest.mark.parametrize("discard", [True, False])
+def test_drawn_shots_are_kept_as_the_optimised_circuit_would_keep_them(level, discard):
+    compiler = Compiler(reader="tree-unibox", discard=discard, level=level)
+    sampler, sentence = Sampler(compiler, "jit", DeviceSettings(shots=1000)), compiler.sentence("owls hunt small mice")
+    circuit, [sample] = compiler.circuit(sentence), sampler.sample([sentence])
+    assert sample.success == pytest.approx(circuit_weights(circuit).sum() / math.exp(2 * circuit.log_scale))
+    assert (sample.kept == 1000) == discard and sampler.estimate([sentence]).qubits == circuit.width < 4
+
+
 def test_a_plug_in_is_found_by_name(qnlpc, corpus, tmp_path, monkeypatch):
     (package := tmp_path / "plug-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: plug\nVersion: 1\n")
@@ -205,6 +215,7 @@ def test_a_plug_in_is_found_by_name(qnlpc, corpus, tmp_path, monkeypatch):
     ("options", "complaint"),
     [
         (["--backend", "H2-1L"], "did you mean 'H2-1LE'"),
+        (["--backend", "Numpy"], "did you mean 'numpy'"),
         (["--backend", "fake_bogata"], "did you mean 'fake_bogota'"),
         (["--backend", "Helios-1"], "does not submit to Helios"),
         (["--shots", 0], "--shots must be"),
