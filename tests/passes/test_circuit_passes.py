@@ -12,6 +12,7 @@ from qnlpc.ir.gates import GATES
 from qnlpc.passes import PassManager
 from qnlpc.passes.circuit_ansatze import IQP, LorenzIQP, Sim4, Sim9Cx, Sim14
 from qnlpc.passes.cost import Cost
+from qnlpc.passes.scheduling import narrowest_order
 from qnlpc.passes.zx import balanced_plan, extract, read_circuit, simplify
 from qnlpc.passes.zx.planning import flow_plan, tree_plan
 
@@ -60,6 +61,21 @@ def bushy(draw):
     return optimise(f"remove-swaps,bend-cups,{ansatz}", Pregroup(("w",) * count, types, cups).to_diagram())
 
 
+@st.composite
+def sparse(draw):
+    """Many qubits that each meet few others, some as inputs or never, with all endings left to the last."""
+    random = draw(st.randoms(use_true_random=False, note_method_calls=False))
+    qubits = random.sample(range(10), 10)
+    ops = [Op("ry", (qubit,), Angle(0.4 + qubit)) for qubit in qubits[1:]]
+    for name in random.choices(["cx", "crx", "ry", "ccx", "swap", "gphase"], [4, 4, 4, 1, 1, 1], k=14):
+        start = random.randint(0, 7)
+        targets = tuple(random.sample(range(start, start + 3), GATES[name].width))
+        ops.append(Op(name, targets, Angle(random.uniform(-3, 3)) if GATES[name].frequency else None))
+    kept = random.randint(0, 2)
+    ops += [Op(random.choice(["postselect"] * 3 + ["discard"]), (qubit,)) for qubit in qubits[kept:]]
+    return Circuit(10, tuple(ops), tuple(qubits[:kept]), inputs=tuple(random.sample(qubits, random.randint(0, 2))))
+
+
 any_circuit = circuits(discards=True) | sentences | clifford_heavy() | bushy()
 
 
@@ -105,6 +121,19 @@ def test_every_extraction_is_exact_even_where_it_would_not_be_kept(planner, circ
     result = replace(result, boxes=circuit.boxes, slots=circuit.slots)
     result.verify()
     assert_same(result, circuit, draw_angles(circuit, seed))
+
+
+@given(sparse())
+def test_the_scheduler_keeps_the_tensor_and_counts_its_live_qubits(circuit):
+    width, ops = narrowest_order(circuit)
+    assert_same(replace(circuit, ops=tuple(ops)), circuit)
+    assert_same(optimise("reuse-qubits", circuit), circuit)
+    alive, most = set(circuit.inputs), len(circuit.inputs)
+    for name, qubits, _ in ops:
+        alive |= set(qubits)
+        most = max(most, len(alive))
+        alive -= set(qubits) if name in ("postselect", "discard") else set()
+    assert max(most, len(circuit.outputs)) <= width
 
 
 def adjectives(count):
