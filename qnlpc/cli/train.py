@@ -108,7 +108,7 @@ def command(
     for name, scores in trainer.scores.items():
         print(format_score(name, scores))
     if _needs_another_reader(model, trainer.scores):
-        reporter.note("this is near chance; on real text, try --reader tree-unibox")
+        reporter.note("this is near chance; on real text, try --reader tree-unibox, or --ansatz sim14")
     if curve and trainer.best:
         score_name = "MAP" if trainer.ranks else "accuracy" if model.labels else "mean absolute error"
         curve.draw(trainer.history, trainer.best, score_name)

@@ -28,7 +28,8 @@ class PlannedCorpus:
         *,
         differentiable: bool,
     ) -> None:
-        self.compiler, self.task, self.size, self.dev = compiler, task, len(sentences), dev
+        self.compiler, self.task, self.sentences, self.dev = compiler, task, sentences, dev
+        self.size = len(sentences)
         sets = {"train": sentences, "dev": dev} if dev else {"train": sentences}
         self.values = {name: np.array(list(map(task.value, group))) for name, group in sets.items()}
         self.targets = {name: task.targets(values) for name, values in self.values.items()}

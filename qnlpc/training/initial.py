@@ -30,9 +30,11 @@ class Start:
     pretrained vector lies in that vector's direction from its type's centre, and any other in a random one.
     """
 
-    def __init__(self, compiler: Compiler, vocabulary: Vocabulary, settings: Settings) -> None:
+    def __init__(
+        self, compiler: Compiler, vocabulary: Vocabulary, settings: Settings, *, neutral: bool = False
+    ) -> None:
         self.vocabulary, self.ansatz = vocabulary, compiler.ansatz
-        self.neutral = compiler.frontend.reader.starts_neutral
+        self.neutral = neutral or compiler.frontend.reader.starts_neutral
         self.given = given_angles(settings.start, vocabulary)
         self.vectors: dict[str, Floats] = {}
         if settings.vectors:

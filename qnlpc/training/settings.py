@@ -49,11 +49,13 @@ class Settings:
 
     def with_defaults(self, defaults: Mapping[str, Any]) -> Settings:
         """Fill what is unset from a reader's defaults, which are chosen for Adam."""
-        if self.optimizer != "adam":
+        name, _, own_options = self.optimizer.partition("(")
+        if name.strip() != "adam":
             return self
+        defaults = {key: value for key, value in defaults.items() if key not in own_options}
         # A spread that suits random offsets would shrink pretrained vectors to nothing.
-        unset = [name for name in defaults if getattr(self, name) is None and not (name == "spread" and self.vectors)]
-        return replace(self, **{name: defaults[name] for name in unset})
+        unset = [key for key in defaults if getattr(self, key) is None and not (key == "spread" and self.vectors)]
+        return replace(self, **{key: defaults[key] for key in unset})
 
     def __post_init__(self) -> None:
         if self.task not in (None, "classes", "real"):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout
 from qnlpc.frontend import Sentence
+from qnlpc.grammars.readers import GENTLE_TRAINING
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import UsageError
 from qnlpc.model import Model
@@ -25,6 +26,7 @@ from qnlpc.training.corpus import PlannedCorpus
 from qnlpc.training.initial import Start
 from qnlpc.training.journal import Journal
 from qnlpc.training.losses import LossFunction, find_loss
+from qnlpc.training.neutral import needs_neutral_start
 from qnlpc.training.optimisers import OPTIMISERS, Optimiser
 from qnlpc.training.problem import Objective, Runner
 from qnlpc.training.search import Schedule, Search
@@ -34,6 +36,11 @@ if TYPE_CHECKING:
     from qnlpc.devices.sampler import Sampler
 
 _BATCH_SIZE = 32
+
+
+def _optimiser(settings: Settings) -> Optimiser:
+    rate = {} if settings.learning_rate is None else {"learning_rate": settings.learning_rate}
+    return configure_one(OPTIMISERS, settings.optimizer, **rate)
 
 
 class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
@@ -59,8 +66,7 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         self.compiler = Compiler(options, **compiling)
         settings = (settings or Settings()).with_defaults(self.compiler.frontend.reader.training)
         super().__init__(settings, self.compiler.reporter)
-        rate = {} if settings.learning_rate is None else {"learning_rate": settings.learning_rate}
-        self.optimiser: Optimiser = configure_one(OPTIMISERS, settings.optimizer, **rate)
+        self.optimiser = _optimiser(settings)
         if sampler and self.optimiser.needs_gradients:
             raise UsageError(f"shots give no gradient for {self.optimiser.name}; use --optimizer spsa")
         own_loss = loss or settings.loss
@@ -88,11 +94,13 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         compiler, vocabulary, schedule = corpus.compiler, corpus.problem.vocabulary, self._schedule(corpus)
         loss = self._loss or find_loss("cross-entropy" if corpus.task.labels else "squared-error")
         sampler = self._sampler(compiler) if self._sampler else None
-        start = Start(compiler, vocabulary, self.settings)
+        neutral = self._turns_neutral(corpus)
+        settings = self.settings.with_defaults(GENTLE_TRAINING) if neutral else self.settings
+        start = Start(compiler, vocabulary, settings, neutral=neutral)
         objective = Objective(corpus.problem, corpus.targets["train"], loss, sampler)
-        search = Search(objective, self.optimiser, schedule, start, partial(corpus.measure, loss))
+        search = Search(objective, _optimiser(settings), schedule, start, partial(corpus.measure, loss))
 
-        if state := journal.resume(*corpus.identity, self.settings, loss.name, start.given, bool(sampler)):
+        if state := journal.resume(*corpus.identity, settings, loss.name, start.given, bool(sampler)):
             search.restore(journal.history, state)
         if sampler:
             steps = (schedule.most_epochs - len(journal.history)) * math.ceil(corpus.size / schedule.batch_size)
@@ -103,6 +111,12 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         angles = search.state["angles"].copy() if self._keep_last else search.best_angles
         self._scores = corpus.scores(angles)
         return DiagramModel.of(compiler, corpus.task, vocabulary, angles)
+
+    def _turns_neutral(self, corpus: PlannedCorpus) -> bool:
+        """Whether this corpus needs the neutral start and the gentle steps that other readers always take."""
+        if corpus.compiler.frontend.reader.starts_neutral or not self.optimiser.needs_gradients:
+            return False
+        return needs_neutral_start(corpus.sentences, corpus.compiler.ansatz)
 
     def _schedule(self, corpus: PlannedCorpus) -> Schedule:
         settings, by_gradient = self.settings, self.optimiser.needs_gradients

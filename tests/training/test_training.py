@@ -312,3 +312,21 @@ def test_a_sweep_plans_once_and_gives_what_single_runs_give(monkeypatch):
     for trial in trials:
         alone = api.train(TRAIN, DEV, seed=trial.seed, **trial.choice, **settings)
         assert trial.model.arrays["angles"].tobytes() == alone.arrays["angles"].tobytes()
+
+
+def test_deep_diagrams_learn_with_an_ansatz_that_can_be_neutral(checkout):
+    """The label is whether most words are early in the alphabet, so every word must be heard."""
+    trainer = api.Trainer(api.Options(ansatz="sim4"), api.Settings(holdout=0.2, epochs=12))
+    sentences = list(trainer.compiler.read(checkout / "benchmarks/workloads/varied.jsonl"))[:700]
+    shares = [np.mean([word < "m" for word in sentence.text.split()]) for sentence in sentences]
+    trainer.fit([each._replace(label=str(share > np.median(shares))) for each, share in zip(sentences, shares)])
+    assert trainer.scores["dev"]["accuracy"] > 0.75
+
+
+def test_adams_options_keep_the_readers_other_defaults():
+    def settings(optimizer):
+        return api.Trainer(api.Options(reader="tree-unibox"), api.Settings(optimizer=optimizer)).settings
+
+    plain = settings("adam")
+    assert settings("adam(decay=0.5)").learning_rate == plain.learning_rate is not None
+    assert (settings("adam(learning_rate=0.2)").learning_rate, settings("spsa").learning_rate) == (None, None)
