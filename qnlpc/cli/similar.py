@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from json import dumps
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
@@ -63,7 +64,8 @@ def compare(
     json
         Print one JSON object per pair.
     """
-    if len(texts) not in (1, 2):
+    is_phrase = len(texts) == 1 and texts[0].replace(" ", "").isalpha() and not Path(texts[0]).exists()
+    if len(texts) not in (1, 2) or is_phrase:
         raise UsageError("give two texts, each in quotes, or one file of pairs")
     compiler, reporter = make_compiler(options, angles, optimisation)
     pairs = similarity.make_pairs(compiler, [texts]) if texts[1:] else similarity.read_pairs(compiler, texts[0], layout)

@@ -73,7 +73,7 @@ def command(
     """
     require_files(files)
     checkpoint = Path(f"{output}.checkpoint")
-    check_model_output(output, [log, plot], [*files, dev, settings.vectors if settings else None])
+    check_model_output(output, [log, plot, str(checkpoint)], [*files, dev, settings.vectors if settings else None])
     reporter = ConsoleReporter()
     running: dict[str, Any] = {"backend": backend, "threads": threads}
     if kind == DIAGRAM:

@@ -50,8 +50,10 @@ class ClosestVector:
     """
 
     def __init__(self, compiler: Compiler, examples: Sequence[Sentence], fitting: Fitting | None = None) -> None:
-        if not examples or not isinstance(first := examples[0].ir, Diagram):
+        if not examples:
             raise InputError("this needs labelled sentences to take the classes from")
+        if not isinstance(first := examples[0].ir, Diagram):
+            raise InputError("classes are fitted to diagrams, and these examples are circuits or networks already")
         self.compiler, self.task = compiler, Task.infer(examples, "classes")
         self.labels = self.task.labels
         boxes = [Box(f"<class {label}>", (), first.cod) for label in self.labels]

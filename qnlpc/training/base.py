@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from qnlpc.corpus import Example, Layout, read_corpus
-from qnlpc.ir.errors import InputError, Location
+from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.unit import IR
 from qnlpc.model import Model
 from qnlpc.model.metrics import Scores
@@ -53,7 +53,9 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         if not isinstance(data, str | PathLike):
             return [self._example(row, line) for line, row in enumerate(data, 1)]
         layout = layout or Layout()
-        layout = replace(layout, labelled=layout.labelled is not False, pairs=layout.pairs or self.ranks)
+        if layout.wants_pairs and not self.ranks:
+            raise UsageError("this model labels single texts; for pairs, use --kind cnm or `qnlpc similar train-pairs`")
+        layout = replace(layout, labelled=layout.labelled is not False, pairs=self.ranks)
         return read_corpus(data, layout, self.reporter)
 
     @abstractmethod

@@ -19,8 +19,8 @@ from qnlpc.ir.errors import LimitError, QnlpcError, UsageError, suggest
 from qnlpc.model import DIAGRAM, Model
 from qnlpc.model.metrics import Scores, main_metric
 from qnlpc.options import Options
-from qnlpc.parallel.recording import Recorder
 from qnlpc.parallel.workers import WORTH_SECONDS, Workers, in_worker
+from qnlpc.reporting import TolerantReporter
 from qnlpc.textfiles import read_bytes
 from qnlpc.training.api import make_trainer
 from qnlpc.training.base import Data
@@ -143,7 +143,7 @@ class _Study:
             options = replace(job.options, lexicon=self._local(job.options.lexicon, Path(folder, "lexicon")))
             settings = replace(job.settings, start=self._local(job.settings.start, Path(folder, "start")))
             keywords: dict[str, Any] = {"threads": 1} if in_worker() and job.kind == DIAGRAM else {}
-            keywords["reporter"] = Recorder() if self.skip_failures else None
+            keywords["reporter"] = TolerantReporter() if self.skip_failures else None
             key = job.kind, job.options, settings.optimizer, settings.task, settings.holdout
             try:
                 trainer = make_trainer(job.kind, options, settings, **keywords | self.training)

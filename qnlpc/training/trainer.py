@@ -68,7 +68,9 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         super().__init__(settings, self.compiler.reporter)
         self.optimiser = _optimiser(settings)
         if sampler and self.optimiser.needs_gradients:
-            raise UsageError(f"shots give no gradient for {self.optimiser.name}; use --optimizer spsa")
+            raise UsageError(
+                f"{self.optimiser.name} needs exact gradients, from jit or numpy; on shots, use --optimizer spsa"
+            )
         own_loss = loss or settings.loss
         self._loss = find_loss(own_loss) if own_loss else None
         self._runner, self._sampler, self._compiling = Runner(backend, threads), sampler, compiling

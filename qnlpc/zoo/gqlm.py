@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -48,13 +49,14 @@ class GQLM(Classifier):
         table = WordTable.of_model(model).covering(texts)
         # Neutral words all lean a little one way, and together outweigh the few that matter. They are a last resort.
         texts = [tuple(word for word in text if table.index[word] < len(table.rarity)) or text for text in texts]
+        bags = [Counter(table.rows(text)) for text in texts]
         logarithms = density.logarithm(model.arrays["lexicons"])
         result = np.zeros((len(texts), len(logarithms)))
-        for group, size in density.by_size(np.array(list(map(len, texts)))):
+        for group, size in density.by_size(np.array(list(map(len, bags)))):
             for chosen in np.array_split(group, 1 + min(len(group) - 1, len(group) * size // 4096)):
-                counts = np.array([np.arange(size) < len(texts[i]) for i in chosen], float)
+                counts = np.array([[*bags[i].values(), *[0] * (size - len(bags[i]))] for i in chosen], float)
                 states = np.zeros((*counts.shape, table.states.shape[1]))
-                states[counts > 0] = table.states[[row for i in chosen for row in table.rows(texts[i])]]
+                states[counts > 0] = table.states[[row for i in chosen for row in bags[i]]]
                 # A text's matrix lives in the span of its words, which is far smaller than the whole space.
                 basis, coordinates = np.linalg.qr(states.mT)
                 rho = self._estimate(coordinates.mT, counts)

@@ -51,6 +51,8 @@ def predict(
     remaining = tokenised(examples, model.agreed_options(options or Options()), reporter)
     # A sampler gets everything at once, so that it prices the whole job and asks once.
     while chunk := list(islice(remaining, _TEXTS_PER_PASS if backend is None or isinstance(backend, str) else None)):
+        if any(second for _, _, second in chunk):
+            raise UsageError(f"a {model.kind} model labels single texts, not pairs")
         sentences = [Sentence(each.text, each.place, each.label, Parse(words), None) for each, words, _ in chunk]  # type: ignore[arg-type]
         texts: list[Words] = [words for _, words, _ in chunk]
         rows = (

@@ -134,3 +134,4 @@ def test_circuits_are_written_with_a_manifest(qnlpc, tmp_path):
     zero, one = qasm_weights((tmp_path / "out" / entry["file"]).read_text(), entry)
     assert zero - one == pytest.approx(qnlpc("similar", "cat", "dog", "--qubits", 2, "--json").rows[0]["overlap"])
     qnlpc("similar", status=2)
+    assert "give two texts" in qnlpc("similar", "owls sleep", status=2).err

@@ -240,6 +240,7 @@ def test_options_must_not_contradict_the_model(qnlpc, model):
         ("a Owls sleep.\nb Mice wait.\n", ["--dev", DEV], 1, "is not in the training set"),
         ("a Owls sleep.\nb Mice wait.\n", ["--optimizer", "adma"], 2, "did you mean 'adam'"),
         ("a Owls sleep.\nb Mice wait.\n", ["--loss", "math:pi"], 2, "is not a function"),
+        ("a Owls sleep.\nb Mice wait.\n", ["--log", "m.checkpoint"], 2, "already an input or an output"),
         ("a Owls sleep.\nb Mice wait.\n", ["--epochs", 0], 2, "--epochs must be"),
         ("a Owls sleep.\nb Mice wait.\n", ["--log", "t.txt"], 2, "already an input"),
         ("a Owls sleep.\nb Mice wait.\n", ["--qubits", 0, "--layers", 0], 1, "nothing to train"),

@@ -46,6 +46,7 @@ def test_gqlm_picks_the_lexicon_of_least_relative_entropy(vectors):
         (["--kind", "quantum-bow", "--vectors", "v.txt"], "--vectors means nothing"),
         (["--kind", "qsvm", "--backend", "aer"], "for training diagrams"),
         (["--kind", "qsvm", "--log", "log"], "fitted in one step"),
+        (["--kind", "qsvm", "--pairs"], "labels single texts"),
         (["--kind", "qsvm", "--shots", 5], "runs no circuit"),
     ],
 )
