@@ -21,6 +21,9 @@ from qnlpc.ir.network import Network
 from qnlpc.ir.types import parse_type
 from qnlpc.textfiles import FilePath, parse_json, read_text, source_name
 
+# The words of a classical ansatz can have millions of weights, which would fill the memory if all were kept.
+_MAX_REMEMBERED_SLOTS = 64
+
 
 class Angles(Protocol):
     def of(self, box: Box, slots: int) -> Sequence[float]:
@@ -42,13 +45,15 @@ class SeededAngles:
             raise UsageError(f"a seed is a whole number, not {seed!r}") from None
 
     def of(self, box: Box, slots: int) -> Sequence[float]:
-        return _drawn(self.seed, box, slots)
+        return (_remembered if slots <= _MAX_REMEMBERED_SLOTS else _drawn)(self.seed, box, slots)
 
 
-@lru_cache(maxsize=1 << 16)
 def _drawn(seed: int, box: Box, slots: int) -> tuple[float, ...]:
     stream = hashlib.shake_128(json.dumps([seed, box.name, box.signature]).encode()).digest(4 * slots)
     return tuple([number * (math.tau / 2**32) for number in struct.unpack(f"<{slots}I", stream)])
+
+
+_remembered = lru_cache(maxsize=1 << 16)(_drawn)
 
 
 def parse_box(word: str, signature: str) -> Box:
