@@ -1,32 +1,32 @@
 """Sampling speed against lambeq's TketModel, and the accuracy on emulators of a model trained on the JIT.
 
-python benchmarks/devices.py --data FOLDER    (FOLDER holds the MC task's train.txt, dev.txt and test.txt)
+python benchmarks/devices.py [--data FOLDER]
+
+FOLDER holds train.txt, dev.txt and test.txt. The default is the topics corpus of examples/corpora.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from harness import compare, heading, lambeq_diagram, once, steady
 
-from qnlpc import Compiler, DeviceSettings, Reporter, Sampler, Sentence, Trainer
+from qnlpc import Compiler, DeviceSettings, Model, Sampler, Sentence, Trainer
 from qnlpc.grammars.jsonl import to_line
-from qnlpc.model.prediction import predict
+from qnlpc.model.prediction import Prediction, predict
+from qnlpc.reporting import TolerantReporter
 
+CORPORA = Path(__file__).parent.parent / "examples" / "corpora"
 SHOTS = 8192
 RUNS: list[tuple[str, str, int, dict[str, object]]] = [
-    ("H2-1LE", "-O2", 1024, {"level": 2}),
-    ("fake_bogota", "-O0", SHOTS, {"level": 0}),
-    ("fake_bogota", "-O0 with qubit reuse", SHOTS, {"passes": "reuse-qubits"}),
-    ("fake_bogota", "-O3", SHOTS, {"level": 3}),
+    ("H2-1LE", "`-O2`", 1024, {"level": 2}),
+    ("fake_bogota", "`-O0`", SHOTS, {"level": 0}),
+    ("fake_bogota", "`-O0` with qubit reuse", SHOTS, {"passes": "reuse-qubits"}),
+    ("fake_bogota", "`-O3`", SHOTS, {"level": 3}),
 ]
-
-
-class Tolerant(Reporter):
-    def failed(self, error: Exception) -> None:
-        """A sentence that does not fit is counted, as wrong."""
 
 
 def speed(sentences: list[Sentence]) -> None:
@@ -54,33 +54,37 @@ def speed(sentences: list[Sentence]) -> None:
             compare("the same, first call (compiles each shape)", first, peer, theirs)
 
 
-def accuracy(trainer: Trainer, data: Path) -> None:
-    model = trainer.fit(trainer.labelled(data / "train.txt"), trainer.labelled(data / "dev.txt"))
-    test = trainer.labelled(data / "test.txt")
+def accuracy(model: Model, test: list[Sentence]) -> None:
+    """A sentence that does not fit a device counts as wrong."""
     exact = {p.sentence.line: p for p in predict(Compiler(model=model), test)}
-    print("\n| Backend | Level | Shots | Sentences run | Correct | Shots kept | Mean error of a probability |")
+    print("| Backend | Level | Shots | Sentences run | Correct | Shots kept | Mean error of a probability |")
     print("|---|---|---|---|---|---|---|")
-    correct = sum(p.label == p.sentence.label for p in exact.values())
-    print(f"| jit | | exact | {len(exact)} | {correct} of {len(test)} ({correct / len(test):.1%}) | | |")
+    print(f"| `jit` | | exact | {_correct(exact.values(), test)} | | |")
     for backend, label, shots, options in RUNS:
-        compiler = Compiler(model=model, reporter=Tolerant(), **options)
+        compiler = Compiler(model=model, reporter=TolerantReporter(), **options)
         made = list(predict(compiler, test, Sampler(compiler, backend, DeviceSettings(shots=shots))))
-        correct = sum(p.label == p.sentence.label for p in made)
-        kept = sum(p.result.kept for p in made) / shots / max(1, len(made))
-        error = sum(abs(p.probabilities - exact[p.sentence.line].probabilities).max() for p in made) / max(1, len(made))
-        print(
-            f"| {backend} | {label} | {shots:,} | {len(made)} | {correct} of {len(test)} ({correct / len(test):.1%}) "
-            f"| {kept:.1%} | {error:.3f} |",
-            flush=True,
-        )
+        kept = sum(p.result.kept for p in made)
+        error = sum(abs(p.probabilities - exact[p.sentence.line].probabilities).max() for p in made)
+        means = f"{kept / shots / len(made):.1%} | {error / len(made):.3f}" if made else "|"
+        print(f"| `{backend}` | {label} | {shots:,} | {_correct(made, test)} | {means} |", flush=True)
+
+
+def _correct(made: Collection[Prediction], test: list[Sentence]) -> str:
+    return f"{len(made)} | {sum(p.label == p.sentence.label for p in made)} of {len(test)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path)
+    data, trainer = parser.parse_args().data, Trainer()
+    train, dev, test = (
+        trainer.labelled(data / f"{part}.txt" if data else CORPORA / f"topics-{part}.txt")
+        for part in ("train", "dev", "test")
+    )
+    accuracy(trainer.fit(train, dev), test)
+    print()
+    speed(train)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--only", choices=["speed", "accuracy"])
-    arguments, trainer = parser.parse_args(), Trainer()
-    if arguments.only != "accuracy":
-        speed(trainer.labelled(arguments.data / "train.txt"))
-    if arguments.only != "speed":
-        accuracy(trainer, arguments.data)
+    main()
