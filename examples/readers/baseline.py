@@ -1,17 +1,16 @@
 """What the reader examples share: reading labelled lines, scoring a model, and the classical baseline."""
 
-from pathlib import Path
-
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from qnlpc import Layout, read_corpus
+
 
 def labelled(path):
     """(text, label) for each line."""
-    lines = Path(path).read_text(encoding="utf-8").split("\n")
-    return [tuple(line.split(maxsplit=1)[::-1]) for line in lines if line.strip()]
+    return [(example.text, example.label) for example in read_corpus(path, Layout(labelled=True))]
 
 
 def accuracy(model, examples):
