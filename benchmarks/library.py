@@ -3,7 +3,8 @@
 python benchmarks/library.py [AREA...] [--only TEXT] [--text FILE...]
 
 Each module of `functions/` is an area. Its `cases(lines)` sets up, in a scratch folder, and yields a name and a job
-that goes through all of the lines once. Each size has its own text, so that no job finds its shapes already compiled.
+that goes through all of the lines once; a slow job takes a sample, and its number of lines is yielded too. Each size
+has its own text, so that no job finds its shapes already compiled.
 """
 
 import argparse
@@ -26,9 +27,9 @@ def timings(area: str, lines: list[str], only: str) -> dict[str, dict[int, float
         given, lines = lines[:size], lines[size:]
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
-            for name, job in cases(given):
+            for name, job, *sampled in cases(given):
                 if only in name:
-                    seconds[name][size] = once(job)
+                    seconds[name][size] = once(job) / (sampled[0] if sampled else size)
     return seconds
 
 
@@ -42,7 +43,7 @@ def main() -> None:
     print(f"| Function | Each of {SMALL} | Each of {USUAL} | Each of {LARGE:,} | Growth |\n|---|---|---|---|---|")
     for area in asked.areas or AREAS:
         for name, seconds in timings(area, lines, asked.only).items():
-            each = [seconds[size] / size for size in (SMALL, USUAL, LARGE)]
+            each = [seconds[size] for size in (SMALL, USUAL, LARGE)]
             print(f"| {name} | {' | '.join(map(duration, each))} | {each[2] / each[1]:.2f}x |", flush=True)
 
 

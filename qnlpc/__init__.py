@@ -32,6 +32,7 @@ _HOMES = {
     "draw": "drawing",
     "read_corpus": "corpus",
     "spread": "parallel",
+    "sweep": "training.sweep",
     "train": "training",
     "write_folder": "artefacts",
     "write_stream": "artefacts",
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from qnlpc.training import Trainer as Trainer
     from qnlpc.training import train as train
     from qnlpc.training.estimator import Classifier as Classifier
+    from qnlpc.training.sweep import sweep as sweep
     from qnlpc.training.torch_module import SentenceLayer as SentenceLayer
 
 
