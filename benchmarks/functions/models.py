@@ -22,7 +22,6 @@ def cases(lines: list[str]) -> Iterator[tuple[str, Callable[[], object]]]:
 def diagrams(lines, rows):
     model = qnlpc.train(rows, epochs=1, restarts=1)
     yield "`train`", lambda: qnlpc.train(rows, **BRIEF)
-    yield "`train`, `tree-unibox`", lambda: qnlpc.train(rows, reader="tree-unibox", **BRIEF)
     settings = qnlpc.Settings(**BRIEF)
     yield "`sweep`, three seeds", lambda: list(sweep(rows, settings=settings, workers=qnlpc.Workers(1)))
     yield "`Model.save` and `Model.load`", lambda: (model.save("model"), qnlpc.Model.load("model"))
@@ -51,5 +50,5 @@ def other_kinds(lines, rows, judged):
     pairs = [row[:2] for row in judged]
     for kind in ("cnm", "nnqlm-1", "nnqlm-2", "qmwf-lm"):
         yield f"`{kind}`: one epoch, and score", lambda k=kind: qnlpc.train(judged, kind=k, epochs=1).score(pairs)
-    for kind in ("qlm", "qlm-qe", "bm25"):
+    for kind in ("qlm", "bm25"):
         yield f"`{kind}`: score", lambda k=kind: score_pairs(retriever(k), pairs)

@@ -23,7 +23,7 @@ from qnlpc.parallel.workers import WORTH_SECONDS, Workers, in_worker
 from qnlpc.reporting import TolerantReporter
 from qnlpc.textfiles import read_bytes
 from qnlpc.training.api import make_trainer
-from qnlpc.training.base import Data
+from qnlpc.training.base import BaseTrainer, Data
 from qnlpc.training.settings import Settings
 
 MAX_TRIALS = 100_000
@@ -32,6 +32,8 @@ VARIABLE: dict[str, Any] = {"kind": DIAGRAM} | {
     each.name: each.default for group in (Options, Settings) for each in fields(group) if each.name != "seed"
 }
 _HOLDOUT = 0.2
+# How many of the coming trials count towards starting workers.
+_HORIZON = 1024
 
 
 class Trial(NamedTuple):
@@ -104,6 +106,11 @@ class _Job(NamedTuple):
     options: Options
     settings: Settings
 
+    @property
+    def corpus_key(self) -> object:
+        """Jobs with equal keys can share a prepared corpus."""
+        return self.kind, self.options, self.settings.optimizer, self.settings.task, self.settings.holdout
+
 
 def _combinations(given: _Job, grid: Mapping[str, Sequence[Any]], seeds: int) -> list[_Job]:
     for name in grid.keys() - VARIABLE.keys():
@@ -136,6 +143,8 @@ class _Study:
     files: dict[str, bytes]
     training: dict[str, Any]
     skip_failures: bool
+    preparing_seconds: float = 0.0
+    learning_seconds: float = 0.0
     _prepared: dict[object, object] = field(init=False, default_factory=dict)
 
     def run(self, job: _Job) -> Trial:
@@ -144,18 +153,30 @@ class _Study:
             settings = replace(job.settings, start=self._local(job.settings.start, Path(folder, "start")))
             keywords: dict[str, Any] = {"threads": 1} if in_worker() and job.kind == DIAGRAM else {}
             keywords["reporter"] = TolerantReporter() if self.skip_failures else None
-            key = job.kind, job.options, settings.optimizer, settings.task, settings.holdout
             try:
                 trainer = make_trainer(job.kind, options, settings, **keywords | self.training)
-                if key not in self._prepared:
-                    self._prepared.clear()
-                    self._prepared[key] = trainer.prepare(trainer.labelled(self.examples), trainer.labelled(self.dev))
-                model = trainer.learn(self._prepared[key])
+                model = self._fit(trainer, job.corpus_key)
                 if "dev" not in trainer.scores:
                     raise QnlpcError("there are too few examples to hold any out; give --dev")
             except QnlpcError as error:
                 return Trial(job.choice, settings.seed, {}, None, error)
         return Trial(job.choice, settings.seed, trainer.scores, model)
+
+    def repays_workers(self, jobs: Sequence[_Job]) -> bool:
+        """Each worker must prepare a corpus of its own before it can help."""
+        corpora = {job.corpus_key for job in jobs} - self._prepared.keys()
+        alone = len(corpora) * self.preparing_seconds + len(jobs) * self.learning_seconds
+        return len(jobs) > 1 and alone > WORTH_SECONDS + 2 * self.preparing_seconds
+
+    def _fit(self, trainer: BaseTrainer[Any, Any], key: object) -> Model:
+        start = process_time()
+        if key not in self._prepared:
+            self._prepared.clear()
+            self._prepared[key] = trainer.prepare(trainer.labelled(self.examples), trainer.labelled(self.dev))
+            self.preparing_seconds, start = process_time() - start, process_time()
+        model = trainer.learn(self._prepared[key])
+        self.learning_seconds = process_time() - start
+        return model
 
     def _local(self, path: str | None, folder: Path) -> str | None:
         if path is None or not in_worker():
@@ -167,20 +188,16 @@ class _Study:
 
 
 def _trials(study: _Study, jobs: list[_Job], workers: Workers) -> Iterator[Trial]:
-    seconds = 0.0
     for done, job in enumerate(jobs):
-        left = len(jobs) - done
-        if (workers.chosen or (left > 1 and seconds * left > WORTH_SECONDS)) and not workers.alone:
+        left = jobs[done : done + _HORIZON]
+        if (workers.chosen or study.repays_workers(left)) and not workers.alone:
             import cloudpickle
 
             study = replace(study)  # Without the prepared corpus, which holds machine code.
             sent = cloudpickle.dumps(study)
-            yield from workers.results((partial(_run_elsewhere, sent, job) for job in jobs[done:]), most=left)
+            yield from workers.results((partial(_run_elsewhere, sent, job) for job in jobs[done:]), most=len(left))
             return
-        start = process_time()
-        trial = study.run(job)
-        seconds = process_time() - start
-        yield trial
+        yield study.run(job)
 
 
 _received = lru_cache(maxsize=1)(pickle.loads)
