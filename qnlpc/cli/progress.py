@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    ProgressColumn,
+    TaskProgressColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 
 from qnlpc.textfiles import read_bytes
 
@@ -24,8 +31,8 @@ def with_progress(
     lines_before = dict(zip(files, accumulate(lengths, initial=0)))
     goal = sum(lengths) if by_line else total
     count = "{task.fields[count]:,}" + (f"/{total:,}" if total else "")
-    outlook = (TaskProgressColumn(), TimeRemainingColumn(), "left") if goal else (TimeElapsedColumn(),)
-    columns = ("{task.description}", BarColumn(), count, *outlook)
+    columns: list[str | ProgressColumn] = ["{task.description}", BarColumn(), count]
+    columns += [TaskProgressColumn(), TimeRemainingColumn(), "left"] if goal else [TimeElapsedColumn()]
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(description, total=goal, count=0)
         for done, item in enumerate(items, 1):
