@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -41,8 +42,17 @@ def read_corpus(path: FilePath, layout: Layout | None = None, reporter: Reporter
     The name's ending picks the format; anything unknown is plain text.
     """
     layout, reporter = layout or Layout(), reporter or Reporter()
+    if _is_a_sentence(path):
+        raise InputError(
+            "there is no such file; to give a sentence, pipe it: echo '...' | qnlpc COMMAND -", Location(str(path))
+        )
     examples = _folder(Path(path), layout, reporter) if Path(path).is_dir() else _file(path, layout, reporter)
     return pointing_out_rare_labels(without_tags(examples, layout, reporter), reporter)
+
+
+def _is_a_sentence(path: FilePath) -> bool:
+    """Several words that name no file, with no folder before them and no ending after them."""
+    return " " in str(path) and not re.search(r"[/\\]|\.\w+$", str(path)) and not os.path.exists(path)
 
 
 def _format_by_name(path: FilePath) -> str | None:

@@ -268,3 +268,11 @@ def test_a_table_is_not_split_into_sentences_and_says_so():
     reporter = Reporter()
     assert len(read("t.csv", "text\nOwls hunt. Mice hide.\n", reporter, split_sentences=True)) == 1
     assert "--split-sentences is for plain text" in reporter.notes[0]
+
+
+def test_a_sentence_in_place_of_a_file_gets_a_hint():
+    with pytest.raises(QnlpcError, match="pipe it"):
+        read("Owls hunt mice. " * 30)
+    with pytest.raises(QnlpcError, match="cannot be read"):
+        read("my corpus.txt")
+    assert labelled("my corpus", "owls hunt") == [("owls hunt", None)]
