@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from qnlpc.backends import runtime
 from qnlpc.backends.kernels import Floats, Ints, Kernel
-from qnlpc.backends.listing import select_kernels
+from qnlpc.backends.listing import MANY_PASSES, NOTHING_LISTED, ONE_PASS, select_kernels
 from qnlpc.backends.memory import check_memory
 from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.backends.tape import SentenceRow, Tape, WordRow
@@ -93,6 +93,7 @@ class Engine:
     `outcomes` is the length of each row of probabilities; by default the widest sentence's. With fewer, the
     first outcomes are normalised on their own. Given as 2, it makes a sentence with no output a truth value:
     (1 - w, w) for its squared amplitude w. Gradients need `differentiable`, which takes more memory.
+    An engine for `single_use` compiles only the kernels that repay it in one evaluation.
     """
 
     def __init__(
@@ -103,6 +104,7 @@ class Engine:
         threads: int | None = None,
         outcomes: int | None = None,
         differentiable: bool = False,
+        single_use: bool = False,
     ) -> None:
         self.tape = tape
         self.backend = backend or default_backend()
@@ -119,7 +121,8 @@ class Engine:
         check_memory(needed + 3 * rows * self.outcomes, tape.largest, "this batch", addressed=table_size)
 
         steps = np.array(tape.steps, np.int32).reshape(-1, 4)
-        steps, kernels, listed, products = select_kernels(steps, list(tape.kernels), may_list=executor.native)
+        budget = NOTHING_LISTED if not executor.native else ONE_PASS if single_use else MANY_PASSES
+        steps, kernels, listed, offsets = select_kernels(steps, list(tape.kernels), budget)
         words = np.array(tape.words, np.int32).reshape(-1, len(WordRow._fields))
         self._machine = machine = Machine(
             steps=steps,
@@ -132,7 +135,7 @@ class Engine:
             forward=executor.kernels(kernels, backward=False),
             backward=executor.kernels(kernels if differentiable else [], backward=True),
             listed=listed,
-            products=products,
+            offsets=offsets,
             table=_zeros(table_size),
             table_size=table_size,
             batch=np.zeros(rows, np.int32),

@@ -1,67 +1,81 @@
-"""Spare the JIT from compiling rare, small contractions, by listing their products instead.
+"""Spare the JIT from compiling contractions that do little work, by listing their products instead.
 
-A tangled corpus has thousands of layouts that each do almost no work. Compiling one takes as long as
-running millions of listed products.
+A tangled corpus has thousands of layouts that each do almost nothing. Compiling one takes as long as
+running some ten million listed products.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc.backends.kernels import Contraction, Ints, Kernel
+from qnlpc.backends.kernels import Axis, Contraction, Ints, Kernel
 
-_ALWAYS_COMPILED = 64
-_MOST_LISTED_PRODUCTS = 2048
-_MOST_LISTED_WORK = 50_000
+
+class Budget(NamedTuple):
+    """How many of the busiest kernels are always compiled, and the most products a pass that any other may list."""
+
+    busiest: int
+    products: int
+
+
+MANY_PASSES, ONE_PASS, NOTHING_LISTED = Budget(64, 300_000), Budget(0, 3_000_000), Budget(0, 0)
+_SHORTEST_INNER_LOOP = 32
 
 
 class Selection(NamedTuple):
     """`steps` names a listed contraction as ~row of `listed`, and any other kernel by its place in `compiled`.
 
-    A row of `listed` is (first product, last product, the sizes of a, b and c, the signs of a's and b's
-    imaginary parts). A row of `products` is an entry of a, an entry of b, and the entry of c that they add to.
+    A row of `offsets` is a place in a, in b and in c. A row of `listed` is (first, middle, last, the sizes of a, b
+    and c, the signs of a's and b's imaginary parts). It has a product at each sum of one of `offsets[first:middle]`
+    and one of `offsets[middle:last]`, so the list is far shorter than the work.
     """
 
     steps: Ints
     compiled: list[Kernel]
     listed: Ints
-    products: Ints
+    offsets: Ints
 
 
-def select_kernels(steps: Ints, kernels: list[Kernel], *, may_list: bool) -> Selection:
+def select_kernels(steps: Ints, kernels: list[Kernel], budget: Budget) -> Selection:
     """The choice follows from the tape alone, so results never depend on what the cache holds."""
     calls = np.bincount(steps[:, 0], minlength=len(kernels)).tolist()
-    busiest_first = sorted(range(len(kernels)), key=lambda k: -calls[k] * _products(kernels[k]))
+    work = [count * (k.products if isinstance(k, Contraction) else k.size) for count, k in zip(calls, kernels)]
     renumbered = np.zeros(len(kernels), np.int32)
     compiled: list[Kernel] = []
     listed: list[tuple[int, ...]] = []
-    products = [np.zeros((0, 3), np.int32)]
-    for rank, number in enumerate(busiest_first):
-        kernel, count = kernels[number], _products(kernels[number])
-        rare = (
-            rank >= _ALWAYS_COMPILED and count <= _MOST_LISTED_PRODUCTS and calls[number] * count <= _MOST_LISTED_WORK
-        )
-        if may_list and rare and isinstance(kernel, Contraction):
+    offsets = [np.zeros((0, 3), np.int32)]
+    for rank, number in enumerate(sorted(range(len(kernels)), key=work.__getitem__, reverse=True)):
+        kernel = kernels[number]
+        if isinstance(kernel, Contraction) and rank >= budget.busiest and work[number] <= budget.products:
             renumbered[number] = ~len(listed)
-            first = listed[-1][1] if listed else 0
-            signs = (1 - 2 * kernel.conjugate_a, 1 - 2 * kernel.conjugate_b)
-            listed.append((first, first + count, *map(kernel.volume, (1, 2, 3)), *signs))
-            products.append(_offsets(kernel))
+            outer, inner = _halves(kernel)
+            first = listed[-1][2] if listed else 0
+            bounds = first, first + len(outer), first + len(outer) + len(inner)
+            signs = 1 - 2 * kernel.conjugate_a, 1 - 2 * kernel.conjugate_b
+            listed.append((*bounds, *map(kernel.volume, (1, 2, 3)), *signs))
+            offsets += outer, inner
         else:
             renumbered[number] = len(compiled)
             compiled.append(kernel)
     steps = np.column_stack([renumbered[steps[:, 0]], steps[:, 1:]])
-    return Selection(steps, compiled, np.array(listed, np.int32), np.concatenate(products))
+    return Selection(steps, compiled, np.array(listed, np.int32), np.concatenate(offsets))
 
 
-def _products(kernel: Kernel) -> int:
-    return kernel.products if isinstance(kernel, Contraction) else kernel.size
+def _halves(kernel: Contraction) -> tuple[Ints, Ints]:
+    """The offsets of the outer axes and of the inner ones, which take at least the square root of the products."""
+    split, inner, enough = len(kernel.axes), 1, max(_SHORTEST_INNER_LOOP, isqrt(kernel.products))
+    while split and inner < enough:
+        split -= 1
+        inner *= kernel.axes[split].size
+    return _offsets(kernel.axes[:split]), _offsets(kernel.axes[split:])
 
 
-def _offsets(kernel: Contraction) -> Ints:
+def _offsets(axes: Sequence[Axis]) -> Ints:
     offsets = np.zeros((1, 3), np.int32)
-    for size, *strides in kernel.axes:
+    for size, *strides in axes:
         offsets = (offsets[:, None] + np.outer(np.arange(size), strides).astype(np.int32)).reshape(-1, 3)
     return offsets

@@ -32,8 +32,8 @@ class Machine(NamedTuple):
     log_scales: Floats
     forward: Sequence[Forward]
     backward: Sequence[Backward]
-    listed: Ints  # with `products`, the contractions that are not compiled: see `listing.Selection`
-    products: Ints
+    listed: Ints  # with `offsets`, the contractions that are not compiled: see `listing.Selection`
+    offsets: Ints
     table: Floats
     table_size: int
     batch: Ints  # the sentence in each row
@@ -62,26 +62,36 @@ def at(offset: int, table: Floats, scratch: Floats) -> Floats:
 
 
 def listed_forward(m: Machine, row: int, a: Floats, b: Floats, c: Floats) -> None:
-    first, last, size_a, size_b, size_c, sign_a, sign_b = m.listed[row]
+    first, middle, last, size_a, size_b, size_c, sign_a, sign_b = m.listed[row]
     c[: 2 * size_c] = 0.0
-    for product in range(first, last):
-        i, j, k = m.products[product]
-        a_im = sign_a * a[size_a + i]
-        b_im = sign_b * b[size_b + j]
-        c[k] += a[i] * b[j] - a_im * b_im
-        c[size_c + k] += a[i] * b_im + a_im * b[j]
+    for outer in range(first, middle):
+        at_a, at_b, at_c = m.offsets[outer]
+        for inner in range(middle, last):
+            i, j, k = m.offsets[inner]
+            i += at_a
+            j += at_b
+            k += at_c
+            a_im = sign_a * a[size_a + i]
+            b_im = sign_b * b[size_b + j]
+            c[k] += a[i] * b[j] - a_im * b_im
+            c[size_c + k] += a[i] * b_im + a_im * b[j]
 
 
 def listed_backward(m: Machine, row: int, a: Floats, b: Floats, da: Floats, db: Floats, dc: Floats) -> None:
-    first, last, size_a, size_b, size_c, sign_a, sign_b = m.listed[row]
-    for product in range(first, last):
-        i, j, k = m.products[product]
-        a_im = sign_a * a[size_a + i]
-        b_im = sign_b * b[size_b + j]
-        da[i] += dc[k] * b[j] + dc[size_c + k] * b_im
-        da[size_a + i] += sign_a * (dc[size_c + k] * b[j] - dc[k] * b_im)
-        db[j] += dc[k] * a[i] + dc[size_c + k] * a_im
-        db[size_b + j] += sign_b * (dc[size_c + k] * a[i] - dc[k] * a_im)
+    first, middle, last, size_a, size_b, size_c, sign_a, sign_b = m.listed[row]
+    for outer in range(first, middle):
+        at_a, at_b, at_c = m.offsets[outer]
+        for inner in range(middle, last):
+            i, j, k = m.offsets[inner]
+            i += at_a
+            j += at_b
+            k += at_c
+            a_im = sign_a * a[size_a + i]
+            b_im = sign_b * b[size_b + j]
+            da[i] += dc[k] * b[j] + dc[size_c + k] * b_im
+            da[size_a + i] += sign_a * (dc[size_c + k] * b[j] - dc[k] * b_im)
+            db[j] += dc[k] * a[i] + dc[size_c + k] * a_im
+            db[size_b + j] += sign_b * (dc[size_c + k] * a[i] - dc[k] * a_im)
 
 
 def run_forward(m: Machine, scratch: Floats, first: int, last: int) -> float:

@@ -77,7 +77,7 @@ class _Batch:
         self._clear()
         if not sentences:
             return
-        engine = Engine(tape, self.backend, threads=self.threads)
+        engine = Engine(tape, self.backend, threads=self.threads, single_use=True)
         engine.angles = np.array([angle for box in tape.boxes for angle in angles[box]])
         probabilities, log_norms = engine.evaluate()
         for sentence, planned, row, log_norm in zip(sentences, tape.sentences, probabilities, log_norms.tolist()):

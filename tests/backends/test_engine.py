@@ -10,6 +10,7 @@ from strategies import circuits, diagrams, pregroups, seeds
 
 from qnlpc import Compiler, QnlpcError
 from qnlpc.backends.engine import Engine
+from qnlpc.backends.listing import ONE_PASS
 from qnlpc.backends.tape import Tape
 from qnlpc.ir import Angle, Box, Circuit, Network, Op, Pregroup, parse_type
 from qnlpc.ir.network import WEIGHTS, Tensor
@@ -244,9 +245,10 @@ def test_one_word_at_two_levels_gives_one_result():
 def test_listed_contractions_give_what_compiled_ones_do(checkout, monkeypatch):
     compiler = Compiler(ansatz="sim4", ancillas=1, discard=True)
     networks = list(map(compiler.network, compiler.read(checkout / "examples/corpora/wildlife.txt")))[:3]
-    monkeypatch.setattr("qnlpc.backends.listing._ALWAYS_COMPILED", 0)
+    monkeypatch.setattr("qnlpc.backends.engine.MANY_PASSES", ONE_PASS)
     listed, plain = (engine_for(networks, backend, differentiable=True) for backend in ("jit", "numpy"))
-    assert len(listed._machine.listed) > 10
+    first, middle = listed._machine.listed.T[:2]
+    assert len(first) > 10 and (middle - first).max() > 1
     for found, expected in zip(listed.evaluate(), plain.evaluate()):
         np.testing.assert_allclose(found, expected, atol=1e-10)
     np.testing.assert_allclose(listed.pullback([1, -2], 0.5), plain.pullback([1, -2], 0.5), atol=1e-9)
