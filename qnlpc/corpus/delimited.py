@@ -57,7 +57,8 @@ def hidden_delimiter(lines: list[str], layout: Layout) -> str | None:
         rows = list(_rows(lines, delimiter))
         if any(is_header(row.cells, layout, surely=True) for row in rows[:TITLE_ROWS]):
             return delimiter
-        if len(rows) < 2 or layout.labelled is False or any(len(row.cells) < 2 for row in rows):
+        enough = len(rows) > 1 or (rows and layout.labelled)
+        if not enough or layout.labelled is False or any(len(row.cells) < 2 for row in rows):
             continue
         firsts, lasts = [row.cells[0] for row in rows], [row.cells[-1] for row in rows]
         starts_labelled = all(is_label(line.split()[0], layout) for line in lines)

@@ -110,7 +110,15 @@ def _find_top(rows: list[Row], layout: Layout) -> tuple[int, bool]:
                     return index, True
     titles = (row.filled == 1 < width and bool(row.cells[0]) for row in rows[:TITLE_ROWS])
     start = next((index for index, title in enumerate(titles) if not title), 0)
+    while start and _lacks_only_its_label(rows[start - 1], rows[start:]):
+        start -= 1
     return start, _stands_out(rows[start], rows[start + 1 :]) if layout.header is None else layout.header
+
+
+def _lacks_only_its_label(lone: Row, rest: list[Row]) -> bool:
+    """A sentence right on top of a column of sentences is one of them. A title has a capital and no full stop."""
+    text, (below,) = lone.cells[0], _columns([""], rest)
+    return lone.line + 1 == rest[0].line and below.prose and (text[0].islower() or text.endswith(tuple(".!?")))
 
 
 def _recurs(top: Row, rest: list[Row]) -> bool:

@@ -276,3 +276,13 @@ def test_a_sentence_in_place_of_a_file_gets_a_hint():
     with pytest.raises(QnlpcError, match="cannot be read"):
         read("my corpus.txt")
     assert labelled("my corpus", "owls hunt") == [("owls hunt", None)]
+
+
+@pytest.mark.parametrize("line", ["Owls hunt mice.\twild", "wild\tOwls hunt mice.", "Owls hunt mice.,wild"])
+def test_one_labelled_line_is_cut_at_its_delimiter(line):
+    assert labelled("a.txt", line, labelled=True) == [("Owls hunt mice.", "wild")]
+
+
+@pytest.mark.parametrize(("top", "kept"), [("Hares run fast.,", True), ("hares run", True), ("Field notes,", False)])
+def test_a_first_row_without_its_label_is_no_title(top, kept):
+    assert labelled("a.csv", f"{top}\n{table(ROWS)}") == [(top.rstrip(","), None)] * kept + ROWS
