@@ -11,12 +11,15 @@ JOBS = [
     "compile {text}",
     "compile {text} -O3",
     "compile {text} --emit pregroup",
+    "compile {text} --emit tket",
+    "compile {text} --stats",
     "compile {text} --repeat-until-success",
     "compile {text} --reader tree-unibox",
     "compile {text} --reader discocirc",
     "opt {ir} --passes remove-swaps,bend-cups,iqp,zx",
     "run {text}",
     "run {text} --backend numpy",
+    "run {text} --reader discocirc",
     "run {text} --reader tree-unibox --discard --shots 1000",
     "train {labelled} -o model --epochs 10",
     "predict {text} --model model",
@@ -25,6 +28,7 @@ JOBS = [
     "rank {pairs} --kind qlm",
     "draw {text}",
 ]
+WITHOUT_INPUT = ["backends", "jobs list", "--help"]
 
 
 def inputs(size: int) -> dict[str, str]:
@@ -55,6 +59,8 @@ def main() -> None:
             f"| `{shown}` | {duration(first)} | {duration(second)} | {duration((second - first) / SIZES[1])} |",
             flush=True,
         )
+    for job in WITHOUT_INPUT:
+        print(f"| `{job}` | {duration(command(*job.split(), repeats=3).seconds)} | | |", flush=True)
 
 
 if __name__ == "__main__":
