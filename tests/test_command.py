@@ -148,4 +148,12 @@ def test_imperatives_have_one_sentence_wire(qnlpc):
 
 def test_training_never_drops_half_of_a_pair(qnlpc):
     write("a.tsv", "sentence1\tsentence2\tlabel", "Owls sleep.\tMice run.\ta", "Owls hunt.\tMice hide.\tb")
-    assert "not a pair" in qnlpc("train", "a.tsv", "--pairs", "-o", "m", status=2).err
+    assert "labels single texts; for pairs" in qnlpc("train", "a.tsv", "--pairs", "-o", "m", status=2).err
+
+
+def test_whole_numbers_are_one_class_with_or_without_a_point(qnlpc):
+    write("a.csv", "Owls hunt mice.,1", "Chefs cook meals.,0", "Owls hunt bats.,1.0", "Chefs cook soup.,0.0")
+    assert "another class" not in qnlpc("train", "a.csv", "-o", "m").err
+    outcome = qnlpc("predict", write("b.csv", "Owls hunt mice.,1.0", "Chefs cook soup.,0.0"), "--model", "m", "--json")
+    assert [row["label"] for row in outcome.rows] == ["1", "0"]
+    assert "(2 examples): accuracy 100.0%" in outcome.err

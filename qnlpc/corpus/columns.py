@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qnlpc.corpus.examples import Layout
-from qnlpc.corpus.labels import NUMBER
+from qnlpc.corpus.labels import NUMBER, class_of
 from qnlpc.ir.errors import InputError
 
 # Each is in order of preference, and matches a name in lower case with only its letters and digits.
@@ -173,7 +173,8 @@ def _label(columns: list[Column], layout: Layout) -> Column | None:
     named = _named(columns, _LABEL_NAMES)
     found = named or [column for column in columns if not column.prose and not column.identifier]
     if layout.labels and (len(found) > 1 or not (named or layout.needs_labels)):
-        known = [column for column in found if any(value in layout.labels for value in column.values)]
+        classes = set(map(class_of, layout.labels))
+        known = [column for column in found if not classes.isdisjoint(map(class_of, column.values))]
         found = known if known or not layout.needs_labels else found
     if layout.needs_labels and not found and len(columns) == 1 and not columns[0].name:
         found = columns

@@ -20,25 +20,27 @@ def is_label(value: str, layout: Layout) -> bool:
     return value in layout.labels or ("," not in value and NUMBER.fullmatch(value) is not None)
 
 
+def class_of(label: str) -> str:
+    """`1.0` is the class `1`: spreadsheets and data frames write whole numbers both ways."""
+    return re.sub(r"^([-+]?\d+)\.0+$", r"\1", label)
+
+
 def pointing_out_rare_labels(examples: Iterable[Example], reporter: Reporter) -> Iterator[Example]:
     counts: Counter[str] = Counter()
     places: dict[str, Location] = {}
     for example in examples:
         if example.label is not None and len(counts) <= _MOST_CLASSES:
-            counts[example.label] += 1
-            places.setdefault(example.label, example.place)
+            label = class_of(example.label)
+            counts[label] += 1
+            places.setdefault(label, example.place)
         yield example
     scores = len(counts) > 20 and all(map(NUMBER.fullmatch, counts))
     if scores or len(counts) > min(_MOST_CLASSES, counts.total() // 2 + 1) or counts.total() < 4:
         return
     commonest: dict[str, str] = {}
     for label, count in counts.most_common():
-        usual = commonest.setdefault(_essence(label), label)
+        usual = commonest.setdefault(label.casefold(), label)
         if usual != label:
             reporter.note(f"{places[label]}: the label {label!r} is another class than {usual!r}; is that meant?")
         elif count == 1:
             reporter.note(f"{places[label]}: the label {label!r} is seen only here")
-
-
-def _essence(label: str) -> str:
-    return re.sub(r"(?<=\d)\.0+$", "", label.casefold())

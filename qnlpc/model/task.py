@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from qnlpc.backends.kernels import Floats
+from qnlpc.corpus.labels import class_of
 from qnlpc.ir.errors import InputError, Location, suggest
 
 # More distinct numbers than this are scores, not classes.
@@ -48,7 +50,10 @@ class Task:
     @classmethod
     def infer(cls, examples: Sequence[Labelled], kind: str | None = None) -> Task:
         """Fractions, or many whole numbers, are real values; anything else names classes."""
-        numbers = {label: _number(label) for label in map(label_of, examples)}
+        spellings: dict[str, str] = {}
+        for label in dict.fromkeys(map(label_of, examples)):
+            spellings.setdefault(class_of(label), label)
+        numbers = {label: _number(label) for label in spellings.values()}
         values = [value for value in numbers.values() if value is not None]
         numeric = len(values) == len(numbers)
         source = Location(examples[0].place.source)
@@ -70,15 +75,19 @@ class Task:
     def outcomes(self) -> int:
         return len(self.labels) or 2
 
+    @cached_property
+    def _classes(self) -> dict[str, int]:
+        return {class_of(label): number for number, label in enumerate(self.labels)}
+
     def value(self, example: Labelled) -> float:
         """The example's real value, or the number of its class."""
         label = label_of(example)
         if self.labels:
-            if label not in self.labels:
+            if class_of(label) not in self._classes:
                 raise InputError(
                     f"the label {label!r} is not in the training set{suggest(label, self.labels)}", example.place
                 )
-            return self.labels.index(label)
+            return self._classes[class_of(label)]
         value = _number(label)
         if value is None:
             raise InputError(f"the label {label!r} is not a number", example.place)

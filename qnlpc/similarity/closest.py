@@ -65,7 +65,9 @@ class ClosestVector:
             descent.values[slots_of(box)] = compiler.angles.of(box, len(free[slots_of(box)]))
             free[slots_of(box)] = 0
         descent.load()
-        targets = np.array([pair.first.label == pair.second.label for pair in planned.pairs], float)
+        targets = np.array(
+            [self.task.value(pair.first) == self.task.value(pair.second) for pair in planned.pairs], float
+        )
         fit_squares(descent, targets, len(targets), free)
         words = compiler.angles if compiler.angles_given else descent.model().angles(compiler.reporter)
         compiler.angles = _WithClasses({box: descent.values[slots_of(box)].tolist() for box in boxes}, words)
