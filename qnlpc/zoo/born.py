@@ -61,24 +61,35 @@ class BornMachine:
         return Circuit(self.width, tuple(AmplitudeMap().gates(self.state)), tuple(range(self.width)))
 
     def fit(
-        self, layers: int = 12, steps: int = 600, noise: float = 0.1, learning_rate: float = 0.1, seed: int = 0
+        self,
+        layers: int = 12,
+        steps: int = 600,
+        noise: float = 0.1,
+        learning_rate: float = 0.1,
+        seed: int = 0,
+        starts: int = 6,
     ) -> Fit:
-        """Minimise the KL divergence with Adam.
+        """Minimise the KL divergence with Adam, and keep the best of `starts` runs, since some end in a poor minimum.
 
         The target starts with a share `noise` of the uniform distribution, which fades by half-way.
         """
-        if not (layers >= 0 and steps >= 0 and 0 <= noise <= 1):
-            raise UsageError("layers and steps cannot be negative, and noise runs from 0 to 1")
+        if not (layers >= 0 and steps >= 0 and starts >= 1 and 0 <= noise <= 1):
+            raise UsageError("layers and steps cannot be negative, starts is at least 1, and noise runs from 0 to 1")
         circuit, wanted = self._ansatz(layers), self.probabilities.ravel()
         engine = Engine(Tape([circuit_to_network(circuit)]), differentiable=True)
-        engine.angles = np.random.default_rng(seed).uniform(0, math.tau, sum(circuit.slots))
-        for step in range(steps):
-            share = noise * max(0, 1 - 2 * step / steps)
-            engine.targets[0] = (1 - share) * wanted + share / len(wanted)
-            engine.adam_step(None, step + 1, learning_rate * min(1, 2 - 2 * step / steps))
-        found, seen = engine.evaluate().probabilities[0], wanted > 0
-        divergence = float(wanted[seen] @ np.log(wanted[seen] / found[seen]))
-        return Fit(circuit.bind(engine.angles.tolist()), found.reshape(self.probabilities.shape), divergence)
+
+        def descend(angles: Floats) -> Fit:
+            engine.angles, engine.moments[:] = angles, 0
+            for step in range(steps):
+                share = noise * max(0, 1 - 2 * step / steps)
+                engine.targets[0] = (1 - share) * wanted + share / len(wanted)
+                engine.adam_step(None, step + 1, learning_rate * min(1, 2 - 2 * step / steps))
+            found, seen = engine.evaluate().probabilities[0], wanted > 0
+            divergence = float(wanted[seen] @ np.log(wanted[seen] / found[seen]))
+            return Fit(circuit.bind(engine.angles.tolist()), found.reshape(self.probabilities.shape), divergence)
+
+        first_angles = np.random.default_rng(seed).uniform(0, math.tau, (starts, sum(circuit.slots)))
+        return min(map(descend, first_angles), key=lambda fit: fit.divergence)
 
     def _ansatz(self, layers: int) -> Circuit:
         """Layers of Ry on every qubit, with a chain of CNOTs between each two."""

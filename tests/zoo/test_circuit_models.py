@@ -122,6 +122,11 @@ def test_the_born_machine_fits_ten_pairs():
     assert sum(pair in PAIRS for pair in machine.sample(200, fit.probabilities)) > 180
 
 
+def test_the_born_machines_fit_does_not_depend_on_a_lucky_seed():
+    machine = BornMachine(PAIRS)
+    assert max(machine.fit(seed=seed).divergence for seed in range(12)) < 0.05
+
+
 def test_a_verb_picks_a_sense():
     senses = Senses(
         {"Borneo": ["place"], "Java": ["place", "tech"]}, {"visit": {"place": "event"}, "learn": {"tech": "skill"}}
