@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from time import perf_counter
 
+from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.errors import UsageError, VerificationError
 from qnlpc.ir.unit import IR, level_name
 from qnlpc.passes.base import Pass
@@ -21,6 +22,7 @@ class PassManager:
     verify_each: bool = False
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
+    @collector_paused()
     def run(self, passes: str | Iterable[Pass | str], ir: IR) -> IR:
         for pass_ in as_passes(passes):
             if not isinstance(ir, pass_.accepts):

@@ -10,6 +10,7 @@ from qnlpc.angles import Angles, AngleTable, SeededAngles, angles_of
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.frontend import Frontend, Sentence
 from qnlpc.ir.circuit import Circuit
+from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.network import Network
 from qnlpc.ir.unit import IR
@@ -83,6 +84,7 @@ class Compiler:
         examples = chain.from_iterable(read_corpus(path, layout, self.reporter) for path in paths)
         return self.frontend.sentences(examples, all_readings=all_readings)
 
+    @collector_paused()
     def parse(self, texts: Iterable[Text] | Text, *, all_readings: bool = False) -> list[Sentence]:
         """Parse strings, or take in derivations, diagrams and the like."""
         return list(self.sentences(texts, all_readings=all_readings))

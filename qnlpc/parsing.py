@@ -12,6 +12,7 @@ from qnlpc.corpus import Example
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.grammars.tokeniser import Token, split_words, tokenise
 from qnlpc.ir.categories import Atom, Category, atom, category
+from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
 from qnlpc.ir.pregroup import Pregroup
@@ -45,6 +46,7 @@ class CorpusParser:
         """A worker loads the parsers for itself."""
         return {name: value for name, value in vars(self).items() if name not in ("_lexicon", "_chart", "_english")}
 
+    @collector_paused()
     def parse(self, batch: list[Example], reader: Reader, counts: Counter[str]) -> list[Outcome]:
         """As much of each example's grammar as the reader needs. The sentences of a text keep their own roots."""
         if self.lexicon_text is not None:

@@ -12,6 +12,7 @@ from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.readers import GENTLE_TRAINING
+from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import UsageError
 from qnlpc.model import Model
@@ -81,9 +82,11 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
     def scores(self) -> dict[str, Scores]:
         return self._scores
 
+    @collector_paused()
     def labelled(self, data: Data, layout: Layout | None = None) -> list[Sentence]:
         return list(self.compiler.frontend.sentences(self.examples(data, layout)))
 
+    @collector_paused()
     def _prepare(self, examples: Sequence[Sentence], dev: Sequence[Sentence]) -> PlannedCorpus:
         task = Task.infer(examples, self.settings.task)
         if not dev:
