@@ -8,6 +8,7 @@ has its own text, so that no job finds its shapes already compiled.
 """
 
 import argparse
+import gc
 import os
 import tempfile
 from collections import defaultdict
@@ -29,6 +30,7 @@ def timings(area: str, lines: list[str], only: str) -> dict[str, dict[int, float
             os.chdir(scratch)
             for name, job, *sampled in cases(given):
                 if only in name:
+                    gc.freeze()  # Or one job pays for the collector's scan of what all the others imported and kept.
                     seconds[name][size] = once(job) / (sampled[0] if sampled else size)
     return seconds
 

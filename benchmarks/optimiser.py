@@ -14,7 +14,8 @@ from harness import WORKLOADS, compare, duration, heading, lambeq_diagram, once,
 
 from qnlpc import AngleTable, Compiler
 from qnlpc.angles import parse_box
-from qnlpc.interop.lambeq import from_lambeq, symbol_names, to_lambeq
+from qnlpc.interop.lambeq import from_lambeq, to_lambeq
+from qnlpc.interop.lambeq_circuits import symbol_names
 from qnlpc.ir import Pregroup, parse_type
 from qnlpc.passes.reuse import ReuseQubits
 from qnlpc.stats import sentence_stats

@@ -71,7 +71,7 @@ def _gates(box: Any, qubits: tuple[int, ...], slots: dict[str, int]) -> list[Op]
 def circuit_boxes(circuit: Circuit, quantum: Any) -> Iterator[tuple[Any, int]]:
     """Each of lambeq's boxes and its offset, for a circuit that reuses no qubit."""
     symbol = require("lambeq.backend", "lambeq").Symbol
-    names = [name for box, slots in zip(circuit.boxes, circuit.slots) for name in _symbol_names(box, slots)]
+    names = [name for box, slots in zip(circuit.boxes, circuit.slots) for name in symbol_names(box, slots)]
     wires = list(circuit.inputs)
     fixed = {"sdg": quantum.S.dagger(), "tdg": quantum.T.dagger()}
 
@@ -108,7 +108,7 @@ def circuit_boxes(circuit: Circuit, quantum: Any) -> Iterator[tuple[Any, int]]:
         yield quantum.Scalar(cmath.exp(circuit.log_scale + 1j * phase) if phase else math.exp(circuit.log_scale)), 0
 
 
-def _symbol_names(box: Box, slots: int) -> list[str]:
+def symbol_names(box: Box, slots: int) -> list[str]:
     """What lambeq calls each of a box's angles."""
     if not box.dom and not box.cod and slots == 1:
         return [box.name]
