@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 EXACT_BACKENDS = ("jit", "numpy")
 LOSSES = {"cross-entropy": runtime.CROSS_ENTROPY, "squared-error": runtime.SQUARED_ERROR}
 # Waking a thread takes tens of microseconds, so each needs a good deal more work than that.
-_NANOSECONDS_PER_THREAD = 60_000
+_NANOSECONDS_PER_THREAD = 100_000
 _MAX_CHUNKS = 16
 _ADJOINT_BUDGET = 1 << 26
 
@@ -260,7 +260,7 @@ class Engine:
         chunks = 1 << max(1, worthwhile).bit_length() - 1
         self._run(runtime.compute_words, self._word_cost, self._words)
         self._run(runtime.compute_sentences, cost if chunks > 1 else 0, self._rows, chunks, loss, survival)
-        self._run(runtime.differentiate_words, 3 * self._word_cost, self._words, chunks)
+        self._run(runtime.differentiate_words, 2 * self._word_cost, self._words, chunks)
 
     def _shares(self, nanoseconds: float) -> int:
         return max(1, int(min(nanoseconds / _NANOSECONDS_PER_THREAD, self._threads)))
