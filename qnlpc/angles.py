@@ -45,7 +45,7 @@ class SeededAngles:
             raise UsageError(f"a seed is a whole number, not {seed!r}") from None
 
     def of(self, box: Box, slots: int) -> Sequence[float]:
-        return (_remembered if slots <= _MAX_REMEMBERED_SLOTS else _drawn)(self.seed, box, slots)
+        return (_remembered if slots <= _MAX_REMEMBERED_SLOTS else _remembered_briefly)(self.seed, box, slots)
 
 
 def _drawn(seed: int, box: Box, slots: int) -> tuple[float, ...]:
@@ -53,7 +53,7 @@ def _drawn(seed: int, box: Box, slots: int) -> tuple[float, ...]:
     return tuple([number * (math.tau / 2**32) for number in struct.unpack(f"<{slots}I", stream)])
 
 
-_remembered = lru_cache(maxsize=1 << 16)(_drawn)
+_remembered, _remembered_briefly = lru_cache(maxsize=1 << 16)(_drawn), lru_cache(maxsize=16)(_drawn)
 
 
 def parse_box(word: str, signature: str) -> Box:
