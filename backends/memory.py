@@ -23,7 +23,7 @@ def check_memory(floats: int, largest: int, subject: str, *, addressed: int | No
         raise LimitError(
             f"{subject} needs {_gibibytes(8 * floats)} of memory (its largest tensor has "
             f"2^{math.log2(largest):.0f} entries), but at most {_gibibytes(room)} can be used; "
-            "lower --qubits, or --layers"
+            "lower --qubits or --layers, or for a tensor ansatz --dimensions"
         )
 
 

@@ -75,7 +75,7 @@ def aligned(length: int) -> int:
 
 def plan_sentence(network: Network) -> Routine:
     """The routine leaves its result, rescaled, in the scratch space."""
-    return _Planner(network, is_part=False).run()
+    return _Planner(network.doubled() if network.discarded else network, is_part=False).run()
 
 
 @lru_cache(maxsize=256)

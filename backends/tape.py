@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from qnlpc.backends.inlining import inlined, worth_inlining
 from qnlpc.backends.kernels import Kernel
 from qnlpc.backends.memory import check_memory
 from qnlpc.backends.routine import Routine, aligned, plan_part, plan_sentence
@@ -64,6 +65,7 @@ class Tape:
         self.largest = 1
         self._parts: dict[int, tuple[Network, Routine]] = {}
         self._definitions: dict[Box, tuple[int, Network | None]] = {}
+        self._inlined: set[Box] = set()
         self._shapes: dict[object, Routine] = {}
         self._cells: dict[Routine, list[int]] = {}
         for network in networks:
@@ -78,22 +80,19 @@ class Tape:
 
     def add(self, network: Network) -> int:
         """Append a sentence and return its number. One that is refused leaves the tape usable."""
-        key = (network.sizes, network.tensors, network.outputs, network.discarded, network.slots)
-        routine = self._shapes.get(key)
-        if routine is None:
-            if len(self._shapes) == _REMEMBERED_SHAPES:
-                self._shapes.clear()
-                self._cells.clear()
-            routine = self._shapes[key] = plan_sentence(network.doubled() if network.discarded else network)
-        new: dict[Box, tuple[int, Network | None]] = {}
-        for box, slots, part in zip(network.boxes, network.slots, network.parts):
-            known_slots, known_part = self._definitions.get(box) or new.setdefault(box, (slots, part))
-            if slots != known_slots or (part is not None and part is not known_part and part != known_part):
-                raise VerificationError(f"{box.name!r} of type `{box.signature}` is defined in two different ways")
-        routines = [(slots, self._part_routine(part)) for slots, part in new.values()]
+        new = self._new_boxes(network)
+        wide = {box for box, number in new.items() if worth_inlining(network, number)}
+        planned = network
+        if wide or (self._inlined and not self._inlined.isdisjoint(network.boxes)):
+            planned = inlined(
+                network, {i for i, box in enumerate(network.boxes) if box in wide or box in self._inlined}
+            )
+        routine = self._sentence_routine(planned)
+        routines = [(planned.slots[number], self._part_routine(planned.parts[number])) for number in new.values()]
         self._check(routine, routines)
-        self._definitions.update(new)
-        for box, (slots, part_routine) in zip(new, routines):
+        self._inlined |= wide
+        for (box, number), (slots, part_routine) in zip(new.items(), routines):
+            self._definitions[box] = slots, network.parts[number]
             self._add_word(box, slots, part_routine)
 
         rows = [self.boxes[box] for box in network.boxes]
@@ -113,6 +112,28 @@ class Tape:
         self.sentence_costs.append(routine.nanoseconds)
         self.log_scales.append(network.log_scale * (1 + squared))
         return len(self.sentences) - 1
+
+    def _new_boxes(self, network: Network) -> dict[Box, int]:
+        """Those that the tape lacks, with their numbers in the network."""
+        new: dict[Box, int] = {}
+        for number, (box, slots, part) in enumerate(zip(network.boxes, network.slots, network.parts)):
+            known = self._definitions.get(box)
+            if known is None:
+                first = new.setdefault(box, number)
+                known = network.slots[first], network.parts[first]
+            if slots != known[0] or (part is not None and part is not known[1] and part != known[1]):
+                raise VerificationError(f"{box.name!r} of type `{box.signature}` is defined in two different ways")
+        return new
+
+    def _sentence_routine(self, network: Network) -> Routine:
+        key = (network.sizes, network.tensors, network.outputs, network.discarded, network.slots)
+        routine = self._shapes.get(key)
+        if routine is None:
+            if len(self._shapes) == _REMEMBERED_SHAPES:
+                self._shapes.clear()
+                self._cells.clear()
+            routine = self._shapes[key] = plan_sentence(network)
+        return routine
 
     def _part_routine(self, part: Network | None) -> Routine:
         if part is None:

@@ -19,6 +19,8 @@ JOBS = [
     "opt {ir} --passes remove-swaps,bend-cups,iqp,zx",
     "run {text}",
     "run {text} --backend numpy",
+    "run {text} --qubits 3",
+    "run {text} --ansatz mps --dimensions 8",
     "run {text} --reader discocirc",
     "run {text} --reader tree-unibox --discard --shots 1000",
     "train {labelled} -o model --epochs 10",

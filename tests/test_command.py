@@ -121,7 +121,7 @@ def test_compiling_again_replaces_only_our_files(qnlpc, lexicon):
         ("run a.txt --seed 1 --params p.json", 2, "only one of"),
         ("run a.txt --params p.json", 1, "a.txt:1:1: error: p.json has no angles for 'sleep' of type `n.r s`"),
         ("run a.txt --params p.json --qubits 2", 1, "has 3 angle(s) for 'owls' of type `n`, but this ansatz needs 1"),
-        ("run a.txt --qubits 20", 1, "lower --qubits"),
+        ("run a.txt --qubits 40", 1, "lower --qubits"),
     ],
 )
 def test_a_mistake_gets_its_status_and_cause(qnlpc, lexicon, arguments, status, message):
