@@ -1,5 +1,6 @@
 """From pregroup parses to QASM, as a whole process, beside lambeq; and how time and memory grow."""
 
+import gc
 import json
 import math
 import tempfile
@@ -52,6 +53,7 @@ def growth() -> None:
     def parses(name: str) -> list:
         return [sentence.parse.pregroup for sentence in Compiler().read(WORKLOADS / f"{name}.jsonl")]
 
+    gc.freeze()  # Or some rows pay for the collector's scan of lambeq and torch.
     usual = cost(parses("varied")[:200])
     print("\n| QASM and exact result | Time per word, against 10-25 words |\n|---|---|")
     for name, inputs in (
