@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from engines import angles_of, engine_for, weights
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracles import circuit_amplitudes, circuit_weights
@@ -19,21 +20,6 @@ from qnlpc.passes.to_network import circuit_to_network
 
 both = pytest.mark.parametrize("backend", ["jit", "numpy"])
 fewer = settings(max_examples=settings().max_examples // 3)
-
-
-def engine_for(networks, backend="jit", seed=0, **options):
-    engine = Engine(Tape(networks), backend, **options)
-    engine.angles = np.random.default_rng(seed).uniform(0, 13, engine.tape.slot_count)
-    return engine
-
-
-def angles_of(engine, ir):
-    return np.concatenate([[], *(engine.angles[engine.tape.slots_of(box)] for box in ir.boxes)])
-
-
-def weights(engine):
-    probabilities, log_norms = engine.evaluate()
-    return probabilities[0] * np.exp(log_norms[0])
 
 
 def check_gradient(engine, seed=0):

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from engines import angles_of, engine_for, weights
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import circuit_weights
 from strategies import diagrams, pregroups, seeds
 
 from qnlpc import Compiler
-from qnlpc.backends.engine import Engine
 from qnlpc.backends.inlining import inlined
 from qnlpc.backends.tape import Tape
 from qnlpc.ir import Pregroup, parse_type
@@ -16,15 +16,6 @@ from qnlpc.passes.circuit_ansatze import IQP, Sim14, Sim15
 from qnlpc.passes.tensor_ansatze import MatrixProduct, Spider
 
 fewer = settings(max_examples=settings().max_examples // 2)
-
-
-def evaluated(network, seed=0, backend="numpy"):
-    """The angles in the order of the boxes, the weights, and the gradient of the first probability."""
-    engine = Engine(Tape([network]), backend, differentiable=True)
-    engine.angles = np.random.default_rng(seed).uniform(0, 2, engine.tape.slot_count)
-    angles = np.concatenate([[], *(engine.angles[engine.tape.slots_of(box)] for box in network.boxes)])
-    probabilities, log_norms = engine.evaluate()
-    return angles, probabilities[0] * np.exp(log_norms[0]), engine.pullback(np.eye(engine.outcomes)[0])
 
 
 def wide(arguments):
@@ -46,22 +37,27 @@ def test_any_words_may_be_inlined(case, numbers, seed):
     boxes = {number for number, box in enumerate(diagram.boxes) if diagram.boxes.index(box) in numbers}
     network = inlined(ansatz.network(diagram), boxes)
     network.verify()
-    angles, weights, _ = evaluated(network, seed)
-    np.testing.assert_allclose(weights, circuit_weights(ansatz(diagram), angles), atol=1e-9)
+    engine = engine_for([network], "numpy", seed)
+    np.testing.assert_allclose(weights(engine), circuit_weights(ansatz(diagram), angles_of(engine, diagram)), atol=1e-9)
 
 
 @pytest.mark.parametrize("backend", ["jit", "numpy"])
 @pytest.mark.parametrize("ansatz", [Sim14("2"), MatrixProduct("n=4,s=3"), Spider("n=3,s=4")], ids=repr)
 def test_inlining_keeps_weights_and_gradients(ansatz, backend):
     network = ansatz.network(wide(4))
-    for found, expected in zip(evaluated(inlined(network, {0, 2}), 1, backend), evaluated(network, 1, backend)):
-        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-11)
+    pieces, whole = (
+        engine_for([each], backend, 1, differentiable=True) for each in (inlined(network, {0, 2}), network)
+    )
+    first = np.eye(whole.outcomes)[0]
+    np.testing.assert_array_equal(angles_of(pieces, network), angles_of(whole, network))
+    np.testing.assert_allclose(weights(pieces), weights(whole), rtol=1e-8, atol=1e-11)
+    np.testing.assert_allclose(pieces.pullback(first), whole.pullback(first), rtol=1e-8, atol=1e-11)
 
 
 def test_a_word_of_42_qubits_is_exact():
     diagram, ansatz = wide(13), IQP("3")
-    angles, weights, _ = evaluated(ansatz.network(diagram), backend="jit")
-    np.testing.assert_allclose(weights, circuit_weights(ansatz(diagram), angles), rtol=1e-8)
+    engine = engine_for([ansatz.network(diagram)])
+    np.testing.assert_allclose(weights(engine), circuit_weights(ansatz(diagram), angles_of(engine, diagram)), rtol=1e-8)
 
 
 @pytest.mark.parametrize("ansatz", [MatrixProduct("16"), Spider("16")], ids=repr)
@@ -76,9 +72,7 @@ def test_a_deep_word_stays_whole():
 def test_a_wide_word_serves_pure_and_mixed_sentences_on_one_tape():
     pure = IQP("2").network(wide(11))
     mixed = replace(pure, outputs=(), discarded=pure.outputs)
-    engine = Engine(Tape([pure, mixed, pure]))
-    engine.angles = np.linspace(0, 9, engine.tape.slot_count)
-    log_norms = engine.evaluate().log_norms
+    log_norms = engine_for([pure, mixed, pure]).evaluate().log_norms
     np.testing.assert_allclose(log_norms, log_norms[0])
 
 
