@@ -50,9 +50,14 @@ def read_text(path: FilePath) -> str:
         raise InputError(f"is not whole {error.encoding} text: {error.reason}", Location(source_name(path))) from None
     if "\0" in text:
         raise InputError("is not text (it holds zero bytes); save it as UTF-8", Location(source_name(path)))
-    text = _COLOUR.sub("", text).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    text = cleaned(text).replace("\r\n", "\n").replace("\r", "\n")
     fenced = _FENCED.fullmatch(text)
-    return unicodedata.normalize("NFC", fenced[1] if fenced else text)
+    return fenced[1] if fenced else text
+
+
+def cleaned(text: str) -> str:
+    """Without what a reader of the text would not see, and with one spelling of each accent."""
+    return unicodedata.normalize("NFC", _COLOUR.sub("", text).replace("\ufeff", ""))
 
 
 def parse_json(text: str, source: str, line: int = 0) -> Any:

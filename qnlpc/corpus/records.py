@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -15,7 +14,7 @@ from qnlpc.corpus.plain import lines
 from qnlpc.grammars.jsonl import from_record
 from qnlpc.ir.errors import InputError, Location, QnlpcError
 from qnlpc.reporting import Reporter
-from qnlpc.textfiles import parse_json
+from qnlpc.textfiles import cleaned, parse_json
 
 _SAMPLE = 1000
 _SECOND_OBJECT = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
@@ -96,5 +95,5 @@ def _cell(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(word, str) for word in value):
         value = " ".join(value)
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value).strip("\0").strip()
+        return cleaned(value).strip("\0").strip()
     return json.dumps(value) if isinstance(value, int | float) and value == value else ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 import warnings
 from collections.abc import Iterator
 from io import BytesIO
@@ -14,7 +13,7 @@ from qnlpc.corpus.examples import Example, Layout
 from qnlpc.corpus.tables import TITLE_ROWS, Row, read_table
 from qnlpc.ir.errors import InputError, Location, QnlpcError, require
 from qnlpc.reporting import Reporter
-from qnlpc.textfiles import FilePath, read_bytes, source_name
+from qnlpc.textfiles import FilePath, cleaned, read_bytes, source_name
 
 
 def read_workbook(path: FilePath, layout: Layout, reporter: Reporter) -> Iterator[Example]:
@@ -62,4 +61,4 @@ def _cells(sheet: Any) -> Iterator[Row]:
 def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
-    return "" if value is None else unicodedata.normalize("NFC", str(value)).replace("_x000D_", "").strip()
+    return "" if value is None else cleaned(str(value)).replace("_x000D_", "").strip()

@@ -286,3 +286,9 @@ def test_one_labelled_line_is_cut_at_its_delimiter(line):
 @pytest.mark.parametrize(("top", "kept"), [("Hares run fast.,", True), ("hares run", True), ("Field notes,", False)])
 def test_a_first_row_without_its_label_is_no_title(top, kept):
     assert labelled("a.csv", f"{top}\n{table(ROWS)}") == [(top.rstrip(","), None)] * kept + ROWS
+
+
+def test_what_json_escapes_is_cleaned_like_any_other_text(tmp_path):
+    path = tmp_path / "escaped.jsonl"
+    path.write_text(json.dumps({"text": "\ufeff\x1b[32mZoe\u0308 hunts mice.\x1b[0m", "label": "\x1b[1myes\x1b[0m"}))
+    assert [(each.text, each.label) for each in read_corpus(path)] == [("Zoë hunts mice.", "yes")]
