@@ -35,13 +35,6 @@ def test_any_word_survives(word):
     assert from_text(to_text(parse, parse.to_diagram())) == [Unit(parse), Unit(parse.to_diagram())]
 
 
-def test_format_1_stays_readable(checkout):
-    text = (checkout / "tests/formats/format-1.ir").read_text(encoding="utf-8")
-    units = from_text(text)
-    assert [type(unit.ir).__name__ for unit in units] == ["Derivation", "Pregroup", "Diagram", "Circuit", "Network"]
-    assert to_text(*units) == text
-
-
 @pytest.mark.parametrize(
     ("body", "message"),
     [

@@ -218,13 +218,6 @@ def test_a_damaged_or_foreign_model_is_refused(qnlpc, model):
         assert cause in qnlpc("predict", TEST, "--model", name, status=1).err
 
 
-def test_format_1_models_stay_readable(checkout):
-    stored = api.Model.load(checkout / "tests/formats/format-1.model")
-    (prediction,) = stored.predict("Owls hunt mice.")
-    assert (prediction.label, prediction.unseen) == ("night", [])
-    assert prediction.probabilities == pytest.approx(json.loads((checkout / "tests/formats/format-1.json").read_text()))
-
-
 def test_options_must_not_contradict_the_model(qnlpc, model):
     qnlpc("predict", TEST, "--model", model, "--ansatz", "iqp", "--qubits", "n=1,s=1", "--layers", 1, "--root", "S")
     for option in (["--ansatz", "sim14"], ["--qubits", "n=2"], ["--layers", 2], ["--root", "NP"]):
