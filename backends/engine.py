@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from qnlpc.backends import runtime
 from qnlpc.backends.kernels import Floats, Ints, Kernel
-from qnlpc.backends.listing import MANY_PASSES, NOTHING_LISTED, ONE_PASS, select_kernels
-from qnlpc.backends.memory import check_memory
+from qnlpc.backends.planning.listing import MANY_PASSES, NOTHING_LISTED, ONE_PASS, select_kernels
+from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.backends.tape import SentenceRow, Tape, WordRow
 from qnlpc.ir.errors import UsageError

@@ -19,7 +19,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from qnlpc.ir.support.arrays import Floats
+
 Ints: TypeAlias = NDArray[np.int32]
 Forward: TypeAlias = Callable[[Floats, Floats, Floats], float]
 Backward: TypeAlias = Callable[[Floats, Floats, Floats, Floats, Floats, Floats], None]

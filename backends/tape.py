@@ -6,10 +6,10 @@ from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from qnlpc.backends.inlining import inlined, worth_inlining
 from qnlpc.backends.kernels import Kernel
-from qnlpc.backends.memory import check_memory
-from qnlpc.backends.routine import Routine, aligned, plan_part, plan_sentence
+from qnlpc.backends.planning.inlining import inlined, worth_inlining
+from qnlpc.backends.planning.memory import check_memory
+from qnlpc.backends.planning.routine import Routine, aligned, plan_part, plan_sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.network import Network

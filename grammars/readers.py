@@ -12,7 +12,7 @@ from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.pregroup import Pregroup
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 
 READERS = Registry(
     "reader",

@@ -13,7 +13,7 @@ from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.ir.network import Network
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 from qnlpc.ir.types import Simple, Type
 from qnlpc.passes.base import Pass
 from qnlpc.passes.to_circuit import WordCircuit, diagram_to_circuit

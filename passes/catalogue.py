@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 from qnlpc.passes.ansatz import ANSATZE
 from qnlpc.passes.base import Pass
 from qnlpc.passes.settings import configure, parse_settings

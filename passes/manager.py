@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.errors import UsageError, VerificationError
+from qnlpc.ir.support.collector import collector_paused
 from qnlpc.ir.unit import IR, level_name
 from qnlpc.passes.base import Pass
 from qnlpc.passes.catalogue import as_passes

@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from qnlpc.ir.errors import InputError, UsageError, suggest
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 from qnlpc.ir.syntax import parse_syntax
 
 

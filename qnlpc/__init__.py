@@ -15,14 +15,14 @@ _HOMES = {
     "AngleTable": "angles",
     "Classifier": "training.estimator",
     "Compiler": "compiler",
-    "DeviceSettings": "devices.settings",
+    "DeviceSettings": "sampling.settings",
     "Layout": "corpus",
     "Model": "model",
     "Options": "options",
     "Picture": "drawing",
     "QnlpcError": "ir.errors",
     "Reporter": "reporting",
-    "Sampler": "devices.sampler",
+    "Sampler": "sampling.sampler",
     "Sentence": "frontend",
     "SentenceLayer": "training.torch_module",
     "Settings": "training",
@@ -34,23 +34,21 @@ _HOMES = {
     "spread": "parallel",
     "sweep": "training.sweep",
     "train": "training",
-    "write_folder": "artefacts",
-    "write_stream": "artefacts",
+    "write_folder": "emitters.folder",
+    "write_stream": "emitters.folder",
 }
 # These two need extras, which `from qnlpc import *` must not.
 __all__ = sorted(_HOMES.keys() - {"Classifier", "SentenceLayer"})
 
 if TYPE_CHECKING:
     from qnlpc.angles import AngleTable as AngleTable
-    from qnlpc.artefacts import write_folder as write_folder
-    from qnlpc.artefacts import write_stream as write_stream
     from qnlpc.compiler import Compiler as Compiler
     from qnlpc.corpus import Layout as Layout
     from qnlpc.corpus import read_corpus as read_corpus
-    from qnlpc.devices.sampler import Sampler as Sampler
-    from qnlpc.devices.settings import DeviceSettings as DeviceSettings
     from qnlpc.drawing import Picture as Picture
     from qnlpc.drawing import draw as draw
+    from qnlpc.emitters.folder import write_folder as write_folder
+    from qnlpc.emitters.folder import write_stream as write_stream
     from qnlpc.frontend import Sentence as Sentence
     from qnlpc.ir.errors import QnlpcError as QnlpcError
     from qnlpc.model import Model as Model
@@ -59,6 +57,8 @@ if TYPE_CHECKING:
     from qnlpc.parallel import spread as spread
     from qnlpc.reporting import Reporter as Reporter
     from qnlpc.reporting import TolerantReporter as TolerantReporter
+    from qnlpc.sampling.sampler import Sampler as Sampler
+    from qnlpc.sampling.settings import DeviceSettings as DeviceSettings
     from qnlpc.training import Settings as Settings
     from qnlpc.training import Trainer as Trainer
     from qnlpc.training import train as train

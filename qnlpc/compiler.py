@@ -10,9 +10,9 @@ from qnlpc.angles import Angles, AngleTable, SeededAngles, angles_of
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.frontend import Frontend, Sentence
 from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.network import Network
+from qnlpc.ir.support.collector import collector_paused
 from qnlpc.ir.unit import IR
 from qnlpc.options import Options
 from qnlpc.passes import levels

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.tape import Tape
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, LimitError, QnlpcError, VerificationError
+from qnlpc.ir.support.arrays import Floats
 
 if TYPE_CHECKING:
     from qnlpc.compiler import Compiler

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 _DRAWN = {
-    "qnlpc.frontend": "Sentence",
+    "qnlpc.frontend.sentences": "Sentence",
     "qnlpc.ir.circuit": "Circuit",
     "qnlpc.ir.derivation": "Derivation",
     "qnlpc.ir.diagram": "Diagram",

@@ -7,7 +7,7 @@ from typing import Any
 
 from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
 from qnlpc.ir.errors import UsageError, suggest
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 
 __all__ = ["DEVICES", "Device", "Histogram", "Limits", "RemoteDevice", "Status", "Task", "open_device"]
 

@@ -81,7 +81,7 @@ class Device(ABC):
 
 
 class RemoteDevice(Device):
-    """A device that queues jobs and charges for them. `qnlpc.devices.jobs` records, retries and waits.
+    """A device that queues jobs and charges for them. `qnlpc.sampling.jobs` records, retries and waits.
 
     Every request gives up after `timeout` seconds. All methods but `submit` must be safe to repeat.
     """

@@ -11,7 +11,7 @@ from pathlib import Path
 import llvmlite
 import llvmlite.binding as llvm
 
-from qnlpc.ir.cache import cache_read, cache_write
+from qnlpc.ir.support.cache import cache_read, cache_write
 
 _GENERATOR_SOURCES = (
     "kernels.py",

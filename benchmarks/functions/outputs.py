@@ -8,7 +8,7 @@ from qiskit import QuantumCircuit
 
 from qnlpc import Compiler, DeviceSettings, Sampler, draw, write_stream
 from qnlpc.drawing.report import Report
-from qnlpc.emitters import find_format
+from qnlpc.emitters.catalogue import find_format
 from qnlpc.interop.discopy import from_discopy, to_discopy
 from qnlpc.interop.lambeq import from_lambeq, to_lambeq
 from qnlpc.interop.pyzx import from_pyzx, to_pyzx

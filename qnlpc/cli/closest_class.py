@@ -14,8 +14,8 @@ from qnlpc.cli.arguments import (
 from qnlpc.cli.console import counted, say
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.corpus import Layout
-from qnlpc.devices.settings import DeviceSettings
 from qnlpc.model.metrics import Scorecard, format_score
+from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.similarity import ClosestVector
 from qnlpc.similarity.circuits import Method
 

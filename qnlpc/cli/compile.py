@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from qnlpc.artefacts import emit_each, write_folder, write_stream
 from qnlpc.cli.arguments import (
     AngleOptions,
     Inspection,
@@ -20,7 +19,8 @@ from qnlpc.cli.arguments import (
 )
 from qnlpc.cli.console import counted, say, tracked
 from qnlpc.cli.parallel_arguments import WorkerOptions
-from qnlpc.emitters import REPEATING, find_format
+from qnlpc.emitters.catalogue import REPEATING, find_format
+from qnlpc.emitters.folder import emit_each, write_folder, write_stream
 from qnlpc.ir.errors import UsageError
 from qnlpc.parallel import emitted
 

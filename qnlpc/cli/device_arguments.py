@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from cyclopts import Parameter
 
 from qnlpc.cli.console import say
-from qnlpc.devices.settings import DeviceSettings
+from qnlpc.sampling.settings import DeviceSettings
 
 if TYPE_CHECKING:
     from qnlpc.compiler import Compiler
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 DeviceOptions: TypeAlias = Annotated[DeviceSettings | None, Parameter(name="*", group="Devices")]
 
 
 def open_sampler(compiler: "Compiler", backend: str | None, settings: DeviceSettings | None) -> "Sampler":
     """A sampler that asks before it spends, if there is a terminal to ask on."""
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
     return Sampler(compiler, backend, settings, confirm=_ask if sys.stdin.isatty() else None)
 

@@ -9,10 +9,10 @@ from qnlpc.backends.devices import RemoteDevice, open_device
 from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.cli.console import ConsoleReporter, complain, counted, say
 from qnlpc.cli.results import print_samples
-from qnlpc.devices.jobs import Tracker
-from qnlpc.devices.records import Record, record_folders
-from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import QnlpcError, UsageError
+from qnlpc.sampling.jobs import Tracker
+from qnlpc.sampling.records import Record, record_folders
+from qnlpc.sampling.settings import DeviceSettings
 
 command = App(name="jobs", help="List, poll, fetch and cancel hardware jobs. An id may be cut to its first letters.")
 

@@ -13,7 +13,7 @@ from qnlpc.ir import Derivation, Pregroup, Unit
 from qnlpc.ir.errors import Location, QnlpcError
 from qnlpc.ir.parser import read_units
 from qnlpc.ir.printer import HEADER, format_unit
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
 from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.textfiles import read_text, source_name
 

@@ -14,13 +14,13 @@ from qnlpc.cli.outputs import check_outputs
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout, read_corpus
-from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model import KindModel, Model
 from qnlpc.model.metrics import Scorecard, format_score
 from qnlpc.model.prediction import Prediction, predict
 from qnlpc.parallel import predicted
+from qnlpc.sampling.settings import DeviceSettings
 
 
 def command(

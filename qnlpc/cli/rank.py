@@ -15,7 +15,7 @@ from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
 from qnlpc.cli.outputs import check_outputs
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model import KindModel, Model
 from qnlpc.model.metrics import format_score
 from qnlpc.model.task import Task

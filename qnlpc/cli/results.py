@@ -7,8 +7,8 @@ from json import dumps
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from qnlpc.devices.results import Sample
     from qnlpc.evaluation import Result
+    from qnlpc.sampling.results import Sample
 
 
 def print_exact(results: Iterable[Result], backend: str | None, json: bool) -> int:

@@ -15,8 +15,8 @@ from qnlpc.cli.console import counted, say, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
 from qnlpc.cli.results import print_exact, print_samples
-from qnlpc.devices.settings import DeviceSettings, DryRun
 from qnlpc.parallel import evaluated
+from qnlpc.sampling.settings import DeviceSettings, DryRun
 
 
 def command(

@@ -9,7 +9,6 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from qnlpc import similarity
-from qnlpc.artefacts import write_folder, write_stream
 from qnlpc.cli import closest_class, similar_training
 from qnlpc.cli.arguments import (
     AngleOptions,
@@ -21,8 +20,9 @@ from qnlpc.cli.arguments import (
 )
 from qnlpc.cli.console import counted
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
-from qnlpc.devices.settings import DeviceSettings
+from qnlpc.emitters.folder import write_folder, write_stream
 from qnlpc.ir.errors import UsageError
+from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.similarity import Pair
 from qnlpc.similarity.circuits import Method
 from qnlpc.similarity.pairs import agreement

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from qnlpc.artefacts import Emitted
+from qnlpc.emitters.folder import Emitted
 from qnlpc.stats import Stats
 
 

@@ -13,10 +13,10 @@ from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions
 from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.outputs import check_model_output
-from qnlpc.devices.settings import DeviceSettings
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.model import DIAGRAM, Model
 from qnlpc.model.metrics import Scores, format_score
+from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.training import Settings, make_trainer
 from qnlpc.training.base import BaseTrainer
 from qnlpc.training.curves import LearningCurve

@@ -14,7 +14,7 @@ from qnlpc.drawing.svg import to_svg
 from qnlpc.drawing.terminal import to_terminal
 from qnlpc.drawing.tikz import WORD_POINTS, to_tikz
 from qnlpc.ir.errors import UsageError
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
 from qnlpc.textfiles import FilePath
 
 SUFFIXES = (".svg", ".pdf", ".png", ".gif", ".tex", ".tikz")

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from qnlpc.ir.errors import InputError, Location
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
 from qnlpc.textfiles import FilePath
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]

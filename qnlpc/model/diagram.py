@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnlpc.angles import parse_box
-from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
 from qnlpc.ir.categories import category
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.types import Simple
 from qnlpc.model.base import Model
 from qnlpc.model.task import Task

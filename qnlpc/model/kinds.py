@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnlpc.ir.errors import UsageError
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 from qnlpc.model.base import Model
 from qnlpc.model.vocabulary import TrainedAngles, Vocabulary
 from qnlpc.passes.settings import configure

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import InputError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.task import Labelled, Task
 from qnlpc.reporting import Reporter
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.vocabulary import TrainedAngles
 
 if TYPE_CHECKING:
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 
 class Prediction(NamedTuple):

@@ -10,9 +10,9 @@ from typing import Protocol
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.corpus.labels import class_of
 from qnlpc.ir.errors import InputError, Location, suggest
+from qnlpc.ir.support.arrays import Floats
 
 # More distinct numbers than this are scores, not classes.
 _MAX_NUMBERED_CLASSES = 20

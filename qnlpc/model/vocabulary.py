@@ -12,8 +12,8 @@ from qnlpc.ir.diagram import Box
 from qnlpc.reporting import Reporter
 
 if TYPE_CHECKING:
-    from qnlpc.backends.kernels import Floats
     from qnlpc.backends.tape import Tape
+    from qnlpc.ir.support.arrays import Floats
 
 STAND_IN = "<unseen>"
 UNSEEN_WORDS, UNSEEN_TYPES = "unseen words", "unseen types"

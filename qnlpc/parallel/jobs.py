@@ -15,8 +15,8 @@ from qnlpc.parallel.workers import Workers, in_worker
 from qnlpc.textfiles import FilePath
 
 if TYPE_CHECKING:
-    from qnlpc.artefacts import Emitted
     from qnlpc.emitters import Format
+    from qnlpc.emitters.folder import Emitted
     from qnlpc.evaluation import Result
     from qnlpc.model.prediction import Prediction
 
@@ -64,7 +64,7 @@ def predicted(
 @lru_cache(maxsize=1)
 def _format(emit: str, target: str | None, stats: bool, compiler: Compiler) -> Format:
     """Looking up a device is slow, so it is done once for each job: the compiler tells jobs apart."""
-    from qnlpc.emitters import find_format
+    from qnlpc.emitters.catalogue import find_format
 
     return find_format(emit, target, stats=stats)
 
@@ -72,7 +72,7 @@ def _format(emit: str, target: str | None, stats: bool, compiler: Compiler) -> F
 def _emit(
     emit: str, target: str | None, stats: bool, compiler: Compiler, sentences: Iterable[Sentence]
 ) -> Iterator[Emitted]:
-    from qnlpc.artefacts import emit_each
+    from qnlpc.emitters.folder import emit_each
 
     return emit_each(compiler, sentences, _format(emit, target, stats, compiler))
 

@@ -15,7 +15,7 @@ from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.similarity.pairs import Pair
 
 if TYPE_CHECKING:
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 Method: TypeAlias = Literal["swap-test", "compute-uncompute"]
 

@@ -23,7 +23,7 @@ from qnlpc.similarity.overlaps import Overlaps, overlaps
 from qnlpc.similarity.pairs import Pair, state_of
 
 if TYPE_CHECKING:
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 
 class Closest(NamedTuple):

@@ -12,11 +12,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
 from qnlpc.grammars.tokeniser import split_words
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.types import parse_type
 from qnlpc.model import Model
 from qnlpc.similarity.fitting import Descent, Fitting

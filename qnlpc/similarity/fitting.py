@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.runtime import ADAM_EPSILON, BETA1, BETA2
 from qnlpc.compiler import Compiler
 from qnlpc.ir.errors import InputError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import Model
 from qnlpc.model.diagram import DiagramModel
 from qnlpc.model.task import Task

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, QnlpcError
 from qnlpc.ir.network import BOX, Network, NetworkBuilder, Tensor
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.similarity.pairs import Pair
 
 _PAIRS_PER_TAPE = 4096

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.metrics import Scores, score
 from qnlpc.model.task import Task
 from qnlpc.training.losses import Loss

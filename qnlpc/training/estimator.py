@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import require
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import DIAGRAM
 from qnlpc.training.api import train
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from qnlpc.angles import AngleTable
-from qnlpc.backends.kernels import Floats
 from qnlpc.compiler import Compiler
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import Model
 from qnlpc.model.vocabulary import STAND_IN, Vocabulary
 from qnlpc.passes.ansatz import CircuitAnsatz

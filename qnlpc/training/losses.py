@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.runtime import SMALLEST_PROBABILITY
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.arrays import Floats
 
 LossFunction: TypeAlias = Callable[[Floats, Floats], Floats]
 _NUDGE = 1e-6

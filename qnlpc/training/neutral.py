@@ -13,10 +13,10 @@ from statistics import fmean
 import numpy as np
 
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.tape import Tape
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box, DiagramBuilder
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.types import parse_type
 from qnlpc.passes.ansatz import Ansatz, CircuitAnsatz
 from qnlpc.training.settings import SMALL_CORPUS

@@ -8,9 +8,9 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import LimitError, require
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.registry import Registry
 from qnlpc.training.losses import BUILT_IN
 from qnlpc.training.problem import Objective, Rows
 

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, QnlpcError
 from qnlpc.ir.network import Network
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.prediction import check_outcomes, class_weights
 from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
 from qnlpc.passes.ansatz import CircuitAnsatz
@@ -25,7 +25,7 @@ from qnlpc.training.losses import Loss
 from qnlpc.training.settings import SMALL_CORPUS
 
 if TYPE_CHECKING:
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 Rows = NDArray[np.intp]
 # A type with no word that occurs once still needs a stand-in, which learns from this many of its words.

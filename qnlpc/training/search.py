@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import InputError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.training.journal import Record
 from qnlpc.training.optimisers import Epoch, Optimiser, State
 from qnlpc.training.problem import Objective

@@ -12,9 +12,9 @@ from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.readers import GENTLE_TRAINING
-from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.collector import collector_paused
 from qnlpc.model import Model
 from qnlpc.model.diagram import DiagramModel
 from qnlpc.model.metrics import Scores
@@ -34,7 +34,7 @@ from qnlpc.training.search import Schedule, Search
 from qnlpc.training.settings import SMALL_CORPUS, Settings
 
 if TYPE_CHECKING:
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 _BATCH_SIZE = 32
 

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.circuit import DISCARD, Angle, Circuit, Op
 from qnlpc.ir.errors import InputError, suggest
+from qnlpc.ir.support.arrays import Floats
 
 Entry = TypeVar("Entry")
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.circuit import DISCARD, Angle, Circuit, Op
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.zoo.kind import CircuitClassifier, Fitted, Lesson, Words, bounded, choice, softmax
 
 if TYPE_CHECKING:

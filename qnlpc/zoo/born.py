@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.kernels import Floats
 from qnlpc.backends.tape import Tape
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, LimitError, UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.passes.to_network import circuit_to_network
 from qnlpc.zoo.encodings import AmplitudeMap, qubits_for
 

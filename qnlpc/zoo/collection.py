@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qnlpc.backends.kernels import Floats
-from qnlpc.ir.cache import cache_read, cache_write
 from qnlpc.ir.errors import UsageError, require
+from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.cache import cache_read, cache_write
 from qnlpc.zoo.kind import Kind, bounded, words_of
 
 Indices = NDArray[np.intp]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
+from qnlpc.ir.support.arrays import Floats
 
 _TINY = 1e-300
 _MOST_HALVINGS = 8

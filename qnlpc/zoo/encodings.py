@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.circuit import Angle, Op
+from qnlpc.ir.support.arrays import Floats
 
 
 def qubits_for(count: int) -> int:

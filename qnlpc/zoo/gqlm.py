@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.zoo import density
 from qnlpc.zoo.kind import Classifier, Fitted, Lesson, Words, bounded, softmax
 from qnlpc.zoo.word_table import WordTable

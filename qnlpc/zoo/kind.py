@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.corpus import Example
 from qnlpc.grammars.tokeniser import split_words
 from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.container import Arrays
 from qnlpc.model.metrics import Scores, score
 from qnlpc.model.task import Task

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import InputError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.training.settings import SMALL_CORPUS
 from qnlpc.zoo import runs
 from qnlpc.zoo.descent import Descent

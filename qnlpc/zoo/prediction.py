@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.corpus import Example
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import KindModel
 from qnlpc.model.prediction import Prediction
 from qnlpc.options import Options
@@ -19,7 +19,7 @@ from qnlpc.reporting import Reporter
 from qnlpc.zoo.kind import CircuitClassifier, Classifier, Words, tokenised
 
 if TYPE_CHECKING:
-    from qnlpc.devices.sampler import Sampler
+    from qnlpc.sampling.sampler import Sampler
 
 _TEXTS_PER_PASS = 4096
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.errors import LimitError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.zoo import density
 from qnlpc.zoo.collection import Collection, Indices, Retriever, best
 from qnlpc.zoo.kind import bounded, choice

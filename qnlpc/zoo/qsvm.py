@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.ir.circuit import Circuit, inverted
 from qnlpc.ir.errors import LimitError, UsageError, require
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.zoo.encodings import AmplitudeMap, ZZMap
 from qnlpc.zoo.kind import CircuitClassifier, Fitted, Lesson, Words, bounded, choice, softmax
 from qnlpc.zoo.word_table import WordTable

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats
 from qnlpc.corpus import Example
 from qnlpc.ir.errors import LimitError, UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import KINDS, Model
 from qnlpc.passes.settings import configure_one
 from qnlpc.reporting import Reporter

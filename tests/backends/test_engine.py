@@ -11,7 +11,7 @@ from strategies import circuits, diagrams, pregroups, seeds
 
 from qnlpc import Compiler, QnlpcError
 from qnlpc.backends.engine import Engine
-from qnlpc.backends.listing import ONE_PASS
+from qnlpc.backends.planning.listing import ONE_PASS
 from qnlpc.backends.tape import Tape
 from qnlpc.ir import Angle, Box, Circuit, Network, Op, Pregroup, parse_type
 from qnlpc.ir.network import WEIGHTS, Tensor

@@ -9,7 +9,7 @@ from oracles import circuit_weights
 from strategies import diagrams, pregroups, seeds
 
 from qnlpc import Compiler
-from qnlpc.backends.inlining import inlined
+from qnlpc.backends.planning.inlining import inlined
 from qnlpc.backends.tape import Tape
 from qnlpc.ir import Pregroup, parse_type
 from qnlpc.passes.circuit_ansatze import IQP, Sim14, Sim15

@@ -178,7 +178,7 @@ def test_compiling_pairs_writes_both_texts(qnlpc):
 
 def test_a_pair_is_refused_before_anything_is_parsed(monkeypatch):
     Path("p.txt").write_text("owls hunt;mice hide\n")
-    monkeypatch.delattr("qnlpc.parsing.CorpusParser.parse")
+    monkeypatch.delattr("qnlpc.frontend.parsing.CorpusParser.parse")
     with pytest.raises(QnlpcError, match="not a pair"):
         next(Compiler().read("p.txt", layout=Layout(pairs=True)))
 

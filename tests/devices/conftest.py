@@ -98,7 +98,7 @@ class Clock:
 
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
-    monkeypatch.setattr("qnlpc.devices.jobs.clock", clock := Clock())
+    monkeypatch.setattr("qnlpc.sampling.jobs.clock", clock := Clock())
     return clock
 
 

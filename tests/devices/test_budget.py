@@ -6,7 +6,7 @@ import pytest
 from qnlpc import DeviceSettings, Sampler
 from qnlpc.angles import SeededAngles
 from qnlpc.backends.devices.faults import DeviceError
-from qnlpc.devices.budget import NotApproved
+from qnlpc.sampling.budget import NotApproved
 
 pytestmark = pytest.mark.usefixtures("logged_in")
 

@@ -11,11 +11,11 @@ from oracles import circuit_weights
 from qnlpc import Compiler, DeviceSettings, Sampler
 from qnlpc.angles import SeededAngles
 from qnlpc.backends.devices import Device, Limits, open_device
-from qnlpc.devices.results import NoShotSurvived
-from qnlpc.devices.shots import draw_counts, wilson_interval
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.errors import LimitError
 from qnlpc.ir.gates import GATES
+from qnlpc.sampling.results import NoShotSurvived
+from qnlpc.sampling.shots import draw_counts, wilson_interval
 
 slow = pytest.mark.skipif(not os.environ.get("QNLPC_TEST_SELENE"), reason="Selene's first build is slow")
 SELENE = pytest.param("selene", marks=slow)

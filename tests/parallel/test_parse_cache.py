@@ -3,9 +3,10 @@ import os
 import pytest
 from threadpoolctl import threadpool_limits
 
-from qnlpc import Compiler, parse_cache
+from qnlpc import Compiler
+from qnlpc.frontend import cache as parse_cache
 from qnlpc.grammars.english import EnglishParser
-from qnlpc.ir.cache import cache_read, cache_trim, cache_write
+from qnlpc.ir.support.cache import cache_read, cache_trim, cache_write
 
 TEXTS = [f"The {n} owls that can't sleep, sadly, hunt mice." for n in range(20)]
 LINES = [tuple(text.split()) for text in TEXTS]

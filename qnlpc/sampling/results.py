@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from qnlpc.backends.devices.base import Histogram
 from qnlpc.backends.devices.faults import DeviceError
-from qnlpc.devices.shots import about, shots_for_probabilities, shots_to_keep, wilson_interval
 from qnlpc.ir.errors import Location
+from qnlpc.sampling.shots import about, shots_for_probabilities, shots_to_keep, wilson_interval
 
 
 class NoShotSurvived(DeviceError):

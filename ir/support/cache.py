@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
 
 _DIGEST_BYTES = 32
 # Counting small entries as this much bounds their number too.

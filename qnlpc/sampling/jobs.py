@@ -17,8 +17,8 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from qnlpc.backends.devices.base import RemoteDevice, Task
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable
-from qnlpc.devices.orders import Piece
-from qnlpc.devices.records import OPEN_STATES, Job, Record
+from qnlpc.sampling.orders import Piece
+from qnlpc.sampling.records import OPEN_STATES, Job, Record
 
 Answer = TypeVar("Answer")
 ATTEMPTS = 5

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from qnlpc.backends.devices.base import Device, RemoteDevice
 from qnlpc.backends.devices.faults import DeviceError
-from qnlpc.devices.orders import Order, Piece, tasks_of
-from qnlpc.devices.settings import DeviceSettings
+from qnlpc.sampling.orders import Order, Piece, tasks_of
+from qnlpc.sampling.settings import DeviceSettings
 
 # Later rounds of training differ from the first in their sentences and angles, and so in their cost.
 _ROUNDS_HEADROOM = 1.25

@@ -8,9 +8,9 @@ from itertools import groupby
 import numpy as np
 
 from qnlpc.backends.devices.base import Device, Histogram
-from qnlpc.devices.orders import Order, pack, tasks_of
-from qnlpc.devices.results import Sample
-from qnlpc.devices.shots import draw_counts
+from qnlpc.sampling.orders import Order, pack, tasks_of
+from qnlpc.sampling.results import Sample
+from qnlpc.sampling.shots import draw_counts
 
 
 def emulated(orders: Sequence[Order], device: Device, rng: np.random.Generator) -> list[Sample]:

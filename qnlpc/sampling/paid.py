@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from qnlpc.backends.devices.base import RemoteDevice
 from qnlpc.backends.devices.faults import DeviceError, LoginError, Unreachable
-from qnlpc.devices.budget import Budget, estimate
-from qnlpc.devices.jobs import Tracker, patiently
-from qnlpc.devices.orders import Order, pack, tasks_of
-from qnlpc.devices.records import Entry, Record, fingerprint
-from qnlpc.devices.results import Sample, Subject
-from qnlpc.devices.settings import DeviceSettings
+from qnlpc.sampling.budget import Budget, estimate
+from qnlpc.sampling.jobs import Tracker, patiently
+from qnlpc.sampling.orders import Order, pack, tasks_of
+from qnlpc.sampling.records import Entry, Record, fingerprint
+from qnlpc.sampling.results import Sample, Subject
+from qnlpc.sampling.settings import DeviceSettings
 
 
 class PaidRuns:

@@ -9,15 +9,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from qnlpc.corpus import Example
+from qnlpc.frontend.cache import remembered
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.grammars.tokeniser import Token, split_words, tokenise
 from qnlpc.ir.categories import Atom, Category, atom, category
-from qnlpc.ir.collector import collector_paused
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
 from qnlpc.ir.pregroup import Pregroup
+from qnlpc.ir.support.collector import collector_paused
 from qnlpc.options import Options
-from qnlpc.parse_cache import remembered
 
 if TYPE_CHECKING:
     from qnlpc.grammars.discocirc.marks import Marked

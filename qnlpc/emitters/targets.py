@@ -14,7 +14,7 @@ from qnlpc.backends.devices.shapes import Shapes
 from qnlpc.backends.devices.tket_backend import bit_order
 from qnlpc.backends.engine import EXACT_BACKENDS
 from qnlpc.compiler import Compiler
-from qnlpc.emitters import FORMATS, Artefact, Format
+from qnlpc.emitters.format import Artefact, Format
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import UsageError
 
@@ -32,8 +32,11 @@ _WRITERS: dict[str, tuple[str, Callable[[Any, dict[str, object]], str]]] = {
 }
 
 
-def for_target(target: Any, emit: str = "qasm2") -> Format:
-    """`target` is a name, a `Device` or a pytket `Backend`."""
+def for_target(target: Any, emit: str, plain: Callable[[str], Format]) -> Format:
+    """The format `emit`, fitted to a name, a `Device` or a pytket `Backend`.
+
+    `plain` finds the format for a device that has no native form.
+    """
     if emit not in _WRITERS:
         raise UsageError(f"--target goes with --emit {', '.join(_WRITERS)}, not {emit}")
     if target in EXACT_BACKENDS:
@@ -42,17 +45,17 @@ def for_target(target: Any, emit: str = "qasm2") -> Format:
     if emit == "qir" and not device.takes_qir:
         raise UsageError(f"{device.name} does not take QIR")
     device.connect()
-    return _fitted_format(device, emit)
+    return _fitted_format(device, emit, plain)
 
 
-def _fitted_format(device: Device, emit: str) -> Format:
+def _fitted_format(device: Device, emit: str, plain: Callable[[str], Format] | None = None) -> Format:
     shapes, (suffix, write) = Shapes(device), _WRITERS[emit]
 
     def fitted(compiler: Compiler, sentence: Sentence) -> Artefact:
         (program, readout), angles = shapes.fit(compiler.circuit(sentence))
         circuit = device.native(program, angles)
-        if circuit is None:
-            return FORMATS.load(emit).emit(compiler, sentence)
+        if circuit is None and plain:
+            return plain(emit).emit(compiler, sentence)
         details = readout.manifest() | {"target": device.name}
         if emit in ("tket", "qir"):
             details["bits"] = [str(bit) for bit in bit_order(circuit.bits)]

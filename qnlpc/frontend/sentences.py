@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from qnlpc.corpus import Example
+from qnlpc.frontend.parsing import CorpusParser
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.ir.categories import Category
 from qnlpc.ir.circuit import Circuit
@@ -15,7 +16,6 @@ from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
 from qnlpc.options import Options
-from qnlpc.parsing import CorpusParser
 from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.passes.manager import PassManager
 from qnlpc.reporting import Reporter

@@ -4,36 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import NamedTuple
 
 from qnlpc.compiler import Compiler
+from qnlpc.emitters.format import Artefact, Format
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.jsonl import to_line
 from qnlpc.grammars.lowering import to_pregroup
 from qnlpc.grammars.outline import outline
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.printer import HEADER, format_unit, quoted
-from qnlpc.ir.registry import Registry
+from qnlpc.ir.support.registry import Registry
 from qnlpc.ir.unit import IR, Unit
 
 REPEATING = "qasm3-rus"
-
-
-class Artefact(NamedTuple):
-    """One sentence's text, and what the manifest says about it."""
-
-    text: str
-    details: dict[str, object]
-
-
-class Format(NamedTuple):
-    """`header` opens each file, or the one stream. `binds` says whether the text holds numeric angles."""
-
-    suffix: str
-    emit: Callable[[Compiler, Sentence], Artefact]
-    header: str = ""
-    separator: str = ""
-    binds: bool = False
 
 
 def _ccg(compiler: Compiler, sentence: Sentence) -> Artefact:
@@ -89,18 +72,18 @@ FORMATS = Registry(
     "format",
     "qnlpc.formats",
     {
-        "qasm2": "qnlpc.emitters:QASM2",
-        "qasm3": "qnlpc.emitters:QASM3",
-        REPEATING: "qnlpc.emitters:QASM3_REPEATING",
-        "ccg": "qnlpc.emitters:CCG",
-        "pregroup": "qnlpc.emitters:PREGROUP",
-        "ir": "qnlpc.emitters:DIAGRAM",
-        "ir-derivation": "qnlpc.emitters:DERIVATION",
-        "ir-circuit": "qnlpc.emitters:CIRCUIT",
-        "ir-network": "qnlpc.emitters:NETWORK",
-        "tket": "qnlpc.emitters:TKET",
-        "llvm": "qnlpc.emitters:LLVM",
-        "qir": "qnlpc.devices.formats:QIR",
+        "qasm2": "qnlpc.emitters.catalogue:QASM2",
+        "qasm3": "qnlpc.emitters.catalogue:QASM3",
+        REPEATING: "qnlpc.emitters.catalogue:QASM3_REPEATING",
+        "ccg": "qnlpc.emitters.catalogue:CCG",
+        "pregroup": "qnlpc.emitters.catalogue:PREGROUP",
+        "ir": "qnlpc.emitters.catalogue:DIAGRAM",
+        "ir-derivation": "qnlpc.emitters.catalogue:DERIVATION",
+        "ir-circuit": "qnlpc.emitters.catalogue:CIRCUIT",
+        "ir-network": "qnlpc.emitters.catalogue:NETWORK",
+        "tket": "qnlpc.emitters.catalogue:TKET",
+        "llvm": "qnlpc.emitters.catalogue:LLVM",
+        "qir": "qnlpc.emitters.targets:QIR",
     },
 )
 
@@ -112,7 +95,7 @@ def find_format(emit: str | Format, target: str | None = None, *, stats: bool = 
 
         return with_stats(find_format(emit, target), repeat=emit == REPEATING)
     if target is not None and isinstance(emit, str):
-        from qnlpc.devices.formats import for_target
+        from qnlpc.emitters.targets import for_target
 
-        return for_target(target, emit)
+        return for_target(target, emit, FORMATS.load)
     return FORMATS.load(emit) if isinstance(emit, str) else emit

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from qnlpc.backends.devices.base import Limits, Task
-from qnlpc.devices.results import Decoder
 from qnlpc.frontend import Sentence
 from qnlpc.ir.circuit import Circuit
+from qnlpc.sampling.results import Decoder
 
 
 class Order(NamedTuple):

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from qnlpc import grammars, ir
-from qnlpc.ir.cache import cache_read, cache_trim, cache_write
 from qnlpc.ir.categories import category
 from qnlpc.ir.derivation import Derivation, Rule, Step
 from qnlpc.ir.errors import InputError, UsageError
+from qnlpc.ir.support.cache import cache_read, cache_trim, cache_write
 
 MAX_CACHE_MEGABYTES = 256
 _SECTION, _VERSION = "parses", 1

@@ -10,8 +10,8 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 
-from qnlpc.backends.ordering import Indices
-from qnlpc.backends.routine import plan_part, plan_sentence
+from qnlpc.backends.planning.ordering import Indices
+from qnlpc.backends.planning.routine import plan_part, plan_sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.network import BOX, DELTA, ONES, REVERSE, WEIGHTS, ZERO, Network, NetworkBuilder, Tensor
 

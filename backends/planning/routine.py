@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, contraction
-from qnlpc.backends.memory import check_memory
-from qnlpc.backends.ordering import Indices, contraction_order
+from qnlpc.backends.planning.memory import check_memory
+from qnlpc.backends.planning.ordering import Indices, contraction_order
 from qnlpc.ir.gates import GATES, Matrix
 from qnlpc.ir.network import BOX, ONES, WEIGHTS, Network, Tensor, constant_entries
 

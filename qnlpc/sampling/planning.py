@@ -9,16 +9,16 @@ from typing import NamedTuple
 from qnlpc.backends.devices.base import Device, Limits, RemoteDevice, Task
 from qnlpc.backends.devices.shapes import Shapes
 from qnlpc.compiler import Compiler
-from qnlpc.devices.forecast import Forecast
-from qnlpc.devices.orders import Order
-from qnlpc.devices.results import Decoder
-from qnlpc.devices.settings import DEFAULT_SHOTS, MOST_SHOTS, DeviceSettings
-from qnlpc.devices.shots import about, shots_for_probabilities, shots_for_weight
 from qnlpc.evaluation import Result
 from qnlpc.frontend import Sentence
 from qnlpc.ir.circuit import POSTSELECT, Circuit
 from qnlpc.ir.diagram import Diagram, Kind
 from qnlpc.ir.errors import LimitError, QnlpcError, UsageError
+from qnlpc.sampling.forecast import Forecast
+from qnlpc.sampling.orders import Order
+from qnlpc.sampling.results import Decoder
+from qnlpc.sampling.settings import DEFAULT_SHOTS, MOST_SHOTS, DeviceSettings
+from qnlpc.sampling.shots import about, shots_for_probabilities, shots_for_weight
 
 MOST_OUTPUTS = 24
 # With three kept shots expected, one paid run in twenty still comes back with none.

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, TextIO
 
 from qnlpc.angles import SeededAngles
 from qnlpc.compiler import Compiler, Text
-from qnlpc.emitters import Format, find_format
+from qnlpc.emitters import Format
+from qnlpc.emitters.catalogue import find_format
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, Location, QnlpcError
 from qnlpc.textfiles import FilePath

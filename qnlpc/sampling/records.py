@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from qnlpc.backends.devices.base import Histogram
-from qnlpc.devices.results import Decoder, Sample, Subject
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.ir.storage import write_atomically
+from qnlpc.ir.support.storage import write_atomically
+from qnlpc.sampling.results import Decoder, Sample, Subject
 
 FORMAT, VERSION = "qnlpc-jobs", 1
 _INTENT = "intent.json"

@@ -14,17 +14,17 @@ from qnlpc.backends.devices import Device, RemoteDevice, open_device
 from qnlpc.backends.devices.faults import DeviceError, LoginError, Unreachable
 from qnlpc.backends.engine import EXACT_BACKENDS, default_backend
 from qnlpc.compiler import Compiler
-from qnlpc.devices.budget import Budget, Estimate, estimate
-from qnlpc.devices.free import drawn, emulated
-from qnlpc.devices.orders import Order, pack
-from qnlpc.devices.planning import Hopeless, Plan, Planner
-from qnlpc.devices.results import Decoder, Sample
-from qnlpc.devices.settings import DeviceSettings, DryRun
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, LimitError, Location, QnlpcError
+from qnlpc.sampling.budget import Budget, Estimate, estimate
+from qnlpc.sampling.free import drawn, emulated
+from qnlpc.sampling.orders import Order, pack
+from qnlpc.sampling.planning import Hopeless, Plan, Planner
+from qnlpc.sampling.results import Decoder, Sample
+from qnlpc.sampling.settings import DeviceSettings, DryRun
 
 if TYPE_CHECKING:
-    from qnlpc.devices.paid import PaidRuns
+    from qnlpc.sampling.paid import PaidRuns
 
 # Free runs go a chunk at a time, so that results stream and memory stays flat. Paid ones are priced whole.
 _CHUNK = 128
@@ -60,7 +60,7 @@ class Sampler:
         self._outage: DeviceError | None = None
         self._paid: PaidRuns | None = None
         if isinstance(self.device, RemoteDevice):
-            from qnlpc.devices import paid
+            from qnlpc.sampling import paid
 
             self.device.timeout = self.settings.request_timeout
             self._paid = paid.PaidRuns(self.device, self.settings, self.budget)

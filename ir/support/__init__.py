@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares, and that knows nothing of diagrams or circuits."""
