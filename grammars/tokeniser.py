@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
+
+from qnlpc.grammars.language import looks_english
 
 
 class Token(NamedTuple):
@@ -39,6 +42,13 @@ _TOKEN = re.compile(
 )
 _CLITIC = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|m|d|re|ve|ll))$", re.IGNORECASE)
 _LONGEST_CLITIC = 3
+_EDGE_APOSTROPHE = re.compile(r"['’‘](?:(?<=[^\W\d].)(?!\w)|(?<!\w.)(?=[^\W\d])(?!(?i:[smdt]|re|ve|ll|em)\b))")
+_PLAINLY_ENGLISH = re.compile(r"`|\b(?:the|and|of)\b", re.IGNORECASE)
+# Thai, Lao, Burmese, Khmer, hiragana and Han. A run of katakana is one word, as in Unicode's own rules.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u309f\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+_MEAN_SPACED_WORD = 3
 
 
 def _outline(character: str) -> str:
@@ -74,8 +84,37 @@ def split_clitics(word: str) -> list[str]:
 def _split_chunk(chunk: str) -> tuple[str, ...]:
     if len(chunk) == 1 or chunk.isalnum():
         return (chunk,)
-    matches = _TOKEN.finditer("".join(map(_outline, chunk)))
-    return tuple(part for match in matches for part in split_clitics(chunk[slice(*match.span())]))
+    return _cut(chunk, "".join(map(_outline, chunk)))
+
+
+def _split_foreign_chunk(chunk: str, *, apostrophes_are_letters: bool, by_character: bool) -> tuple[str, ...]:
+    spelling = _EDGE_APOSTROPHE.sub("x", chunk) if apostrophes_are_letters else chunk
+    outline = (_SYMBOL if by_character and c.isalpha() and _UNSPACED.match(c) else _outline(c) for c in spelling)
+    return _cut(chunk, "".join(outline))
+
+
+def _cut(chunk: str, outline: str) -> tuple[str, ...]:
+    return tuple(part for match in _TOKEN.finditer(outline) for part in split_clitics(chunk[slice(*match.span())]))
+
+
+def _chunk_splitter(text: str) -> Callable[[str], tuple[str, ...]]:
+    """Outside English an apostrophe may be a letter, so that `ke'` is not `ke`; and some scripts have no spaces."""
+    is_ascii = text.isascii()
+    if is_ascii and "'" not in text:
+        return _split_chunk
+    apostrophes_are_letters = bool(_EDGE_APOSTROPHE.search(text)) and not _PLAINLY_ENGLISH.search(text)
+    by_character = not is_ascii and _lacks_spaces(text)
+    if not (apostrophes_are_letters or by_character) or looks_english([text]):
+        return _split_chunk
+    return partial(_split_foreign_chunk, apostrophes_are_letters=apostrophes_are_letters, by_character=by_character)
+
+
+def _lacks_spaces(text: str) -> bool:
+    """Whether the text is in a script without spaces, and nobody has put them between its words."""
+    if not _UNSPACED.search(text):
+        return False
+    lengths = [length for chunk in text.split() if (length := sum(map(str.isalpha, _UNSPACED.findall(chunk))))]
+    return len(lengths) == 1 or sum(lengths) > _MEAN_SPACED_WORD * len(lengths)
 
 
 def tokenise(text: str, *, pretokenised: bool = False) -> list[Token]:
@@ -84,10 +123,10 @@ def tokenise(text: str, *, pretokenised: bool = False) -> list[Token]:
     >>> [token.text for token in tokenise("Dr. Who isn't well-known, is he?")]
     ['Dr.', 'Who', 'is', "n't", 'well-known', ',', 'is', 'he', '?']
     """
-    tokens = []
+    tokens, split = [], None if pretokenised else _chunk_splitter(text)
     for match in _CHUNK.finditer(text):
         chunk, column = match.group(), match.start()
-        for part in (chunk,) if pretokenised else _split_chunk(chunk):
+        for part in split(chunk) if split else (chunk,):
             tokens.append(Token(part, column))
             column += len(part)
     return tokens
@@ -96,7 +135,7 @@ def tokenise(text: str, *, pretokenised: bool = False) -> list[Token]:
 def split_words(text: str, *, pretokenised: bool = False) -> tuple[str, ...]:
     """The texts of `tokenise`, several times faster for leaving out their places."""
     chunks = _CHUNK.findall(text)
-    return tuple(chunks if pretokenised else chain.from_iterable(map(_split_chunk, chunks)))
+    return tuple(chunks if pretokenised else chain.from_iterable(map(_chunk_splitter(text), chunks)))
 
 
 def split_sentences(text: str) -> list[tuple[int, str]]:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from qnlpc.grammars.tokeniser import split_sentences, split_words, tokenise
 
-TEXTS = st.text() | st.text("ab1 .,'’-!?\n\"@:/é😀\u200d\u00a0")
+TEXTS = st.text() | st.text("ab1 .,'’-!?\n\"@:/é😀\u200d\u00a0猫ベก\u0e34‘")
 
 
 def visible(text):
@@ -26,6 +26,13 @@ def visible(text):
         ("\ufeffone\u00a0two  three\tfour\u200bfive", "one two three four five"),
         ("मैं हिंदी बोलता हूँ।", "मैं हिंदी बोलता हूँ ।"),
         ("good.Bad,ugly #film", "good . Bad , ugly #film"),
+        ("ke' tomal 'rix, nu’ sabel", "ke' tomal 'rix , nu’ sabel"),
+        ("we kept goin' to the 'schmaltzy' film", "we kept goin ' to the ' schmaltzy ' film"),
+        ("今天風大，渡輪停駛。", "今 天 風 大 ， 渡 輪 停 駛 。"),
+        ("猫がベッドで寝る", "猫 が ベッド で 寝 る"),
+        ("猫 が 寝る", "猫 が 寝る"),
+        ("แมวกินปลา", "แ ม ว กิ น ป ล า"),
+        ("the dish is called 炒麵 in some parts of the city", "the dish is called 炒麵 in some parts of the city"),
     ],
 )
 def test_tokens(text, expected):
@@ -61,7 +68,7 @@ def test_sentences_cover_the_text_where_they_say(text):
     assert all(text.startswith(sentence, offset) for offset, sentence in sentences)
 
 
-@given(st.text(), st.booleans())
+@given(TEXTS, st.booleans())
 def test_the_words_alone_are_the_tokens(text, pretokenised):
     tokens = tokenise(text, pretokenised=pretokenised)
     assert split_words(text, pretokenised=pretokenised) == tuple(token.text for token in tokens)
