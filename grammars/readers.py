@@ -30,7 +30,7 @@ READERS = Registry(
         "discocirc": "qnlpc.grammars.discocirc:DisCoCirc",
     },
 )
-# Where every word of a long sentence is heard, large steps drown them in noise.
+# Where every word of a long sentence affects the result, large steps drown them in noise.
 GENTLE_TRAINING = {"learning_rate": 0.001, "spread": 0.01}
 
 
@@ -64,11 +64,12 @@ class Parse:
 
 @dataclass(frozen=True)
 class Reader:
-    """A subclass's fields are its options. One that clears `parses` gets only the words, and skips the parser.
+    """Draws a parse as a diagram. A subclass's fields are its options.
 
-    One that sets `reads_texts` gets a parse of each sentence of its line. `ansatz` and `ansatz_options` are the
-    defaults that go with the reader; model files rely on them, so they never change. `training` holds default
-    settings for Adam. With `starts_neutral`, training starts from boxes that favour no outcome and lose no input.
+    One that clears `parses` gets only the words, and skips the parser. One that sets `reads_texts` gets a parse of
+    each sentence of its line. `ansatz` and `ansatz_options` are the defaults that go with the reader; model files
+    rely on them, so they never change. `training` holds default settings for Adam. With `starts_neutral`, training
+    starts from boxes that favour no outcome and lose no input.
     """
 
     name: ClassVar[str]
@@ -82,6 +83,14 @@ class Reader:
 
     def __call__(self, parse: Parse) -> Diagram:
         raise NotImplementedError
+
+    def for_ansatz(self, *, traces_out: bool) -> Reader:
+        """The reader to use with a given ansatz, for one that takes a short cut which is not exact under all.
+
+        `traces_out` says that each box with as many outputs as inputs preserves the trace: it is unitary, or
+        discards its ancillas, and post-selects nothing.
+        """
+        return self
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from qnlpc.grammars.discocirc.clauses import read_clause
 from qnlpc.grammars.discocirc.coreference import Entity, Resolver
@@ -16,15 +16,17 @@ from qnlpc.ir.types import Simple
 N, S = Simple("n"), Simple("s")
 
 
-class Gate(NamedTuple):
+class TextGate(NamedTuple):
+    """A word, or a piece of a frame, that acts on the wires of some entities."""
+
     name: str
     entities: tuple[Entity, ...]
 
 
-class Text(NamedTuple):
-    """`named` finds an entity by its name in lower case. `asked` are those of a closing question."""
+class TextCircuit(NamedTuple):
+    """A text's gates and entities. `named` finds one by its name in lower case; `asked` are a closing question's."""
 
-    gates: list[Gate]
+    gates: list[TextGate]
     entities: list[Entity]
     named: dict[str, Entity]
     asked: list[Entity]
@@ -32,9 +34,11 @@ class Text(NamedTuple):
 
 @dataclass(frozen=True)
 class DisCoCirc(Reader):
-    """The outputs are the wires of the entities listed in `about`, or else one wire of type `s`.
+    """Reads a whole text as gates on the wires of its entities.
 
-    That wire is the answer, if the text ends in a question, or else a summary of every entity.
+    The outputs are the wires of the entities listed in `about`, or else one wire of type `s`. That wire is the
+    answer, if the text ends in a question, or else a summary of every entity. `prune` draws only the outputs' light
+    cone where the ansatz makes that exact, or with "always" even where it changes the meaning.
     """
 
     about: str = ""
@@ -43,7 +47,7 @@ class DisCoCirc(Reader):
     anonymous: bool = False
     ignore: str = "a an the"
     max_width: int = 3
-    prune: bool = True
+    prune: bool | Literal["always"] = True
 
     name = "discocirc"
     reads_texts = True
@@ -56,6 +60,12 @@ class DisCoCirc(Reader):
             raise UsageError(f"discocirc: entities is nouns or names, not {self.entities!r}")
         if self.max_width < 2:
             raise UsageError("discocirc: max_width must be at least 2")
+        if self.prune not in (True, False, "always"):
+            raise UsageError(f"discocirc: prune is true, false or always, not {self.prune!r}")
+
+    def for_ansatz(self, *, traces_out: bool) -> DisCoCirc:
+        # A post-selection outside the light cone still steers whatever is entangled with it.
+        return self if traces_out or self.prune == "always" else replace(self, prune=False)
 
     def __call__(self, parse: Parse) -> Diagram:
         text = self.read(parse)
@@ -65,10 +75,10 @@ class DisCoCirc(Reader):
             return self._draw(text.gates, text.asked, answered=True)
         return self._draw(text.gates, text.entities, summarised=True)
 
-    def read(self, parse: Parse) -> Text:
+    def read(self, parse: Parse) -> TextCircuit:
         resolver = Resolver(pronouns=self.pronouns, names_only=self.entities == "names")
         ignored = self.ignore.lower().split()
-        gates: list[Gate] = []
+        gates: list[TextGate] = []
         entities: dict[Entity, None] = {}
         asked: list[Entity] = []
         for sentence in parse.sentences or [parse]:
@@ -80,21 +90,21 @@ class DisCoCirc(Reader):
             for name, word, places in clause.actions:
                 if word.lower() not in ignored:
                     gates += self._gates(name, tuple(dict.fromkeys(e for place in places for e in meant[place])))
-        return Text(gates, list(entities), resolver.entities, asked)
+        return TextCircuit(gates, list(entities), resolver.entities, asked)
 
-    def state(self, text: Text, names: Sequence[str]) -> Diagram:
+    def state(self, text: TextCircuit, names: Sequence[str]) -> Diagram:
         """The joint state of the named entities, with all others discarded."""
         for name in names:
             if name.lower() not in text.named:
                 raise InputError(f"this text has no entity {name!r}{suggest(name.lower(), text.named)}")
         return self._draw(text.gates, list(dict.fromkeys(text.named[name.lower()] for name in names)))
 
-    def _gates(self, name: str, entities: tuple[Entity, ...]) -> Iterator[Gate]:
+    def _gates(self, name: str, entities: tuple[Entity, ...]) -> Iterator[TextGate]:
         """A gate on too many wires becomes a ladder of gates, each sharing a wire with the next."""
         for start in range(0, max(1, len(entities) - 1), self.max_width - 1):
-            yield Gate(name, entities[start : start + self.max_width])
+            yield TextGate(name, entities[start : start + self.max_width])
 
-    def _draw(self, gates: list[Gate], kept: list[Entity], answered: bool = False, summarised: bool = False) -> Diagram:
+    def _draw(self, gates: list[TextGate], kept: list[Entity], answered: bool = False, summarised: bool = False) -> Diagram:
         """A wire starts just before its first gate and ends just after its last, so its qubits can be reused."""
         gates = light_cone(gates, kept) if self.prune else gates
         last_use = {entity: index for index, gate in enumerate(gates) for entity in gate.entities}
@@ -131,7 +141,7 @@ class DisCoCirc(Reader):
         return builder.build(builder.box(Box("ANSWER", (N,) * len(kept), (S,)), *outputs) if answered else outputs)
 
 
-def light_cone(gates: Sequence[Gate], entities: Sequence[Entity]) -> list[Gate]:
+def light_cone(gates: Sequence[TextGate], entities: Sequence[Entity]) -> list[TextGate]:
     """The gates that can affect how these entities end."""
     reached, cone = set(entities), []
     for gate in reversed(gates):

@@ -2,7 +2,8 @@ import pytest
 from oracles import qasm_weights
 
 from qnlpc import Compiler
-from qnlpc.grammars.discocirc import annotate, split_text
+from qnlpc.grammars.discocirc import DisCoCirc, annotate, split_text
+from qnlpc.grammars.readers import DisCoCat
 from qnlpc.ir.errors import InputError, UsageError
 
 LEXICON = r"""
@@ -107,6 +108,31 @@ def test_pruning_changes_nothing_but_the_size(compiler, about):
     assert next(pruned.run(STORY)).probabilities == pytest.approx(next(whole.run(STORY)).probabilities)
 
 
+@pytest.mark.parametrize("about", ["", "Bob"])
+@pytest.mark.parametrize(
+    ("options", "traces_out"),
+    [
+        ({"ancillas": 1}, True),
+        ({"discard": False}, True),
+        ({"discard": False, "ancillas": 1}, False),
+        ({"ansatz": "tensor"}, False),
+    ],
+)
+def test_a_reader_fitted_to_its_ansatz_prunes_only_where_that_is_exact(compiler, about, options, traces_out):
+    compiler = compiler(**options)
+    parse = compiler.parse(STORY)[0].parse
+    readers = [DisCoCirc(about, prune=prune).for_ansatz(traces_out=traces_out) for prune in (True, False, "always")]
+    fitted, whole, cone = diagrams = [reader(parse) for reader in readers]
+    assert fitted == (cone if traces_out else whole) and len(cone.boxes) < len(whole.boxes)
+    fitted, whole, cone = ([*result.probabilities, result.log_norm] for result in compiler.run(diagrams, "numpy"))
+    assert fitted == pytest.approx(whole)
+    assert (cone == pytest.approx(whole)) == traces_out
+
+
+def test_other_readers_are_the_same_under_any_ansatz():
+    assert DisCoCat().for_ansatz(traces_out=False) == DisCoCat()
+
+
 @pytest.mark.parametrize("text", [STORY, STORY.replace("?", ".")])
 def test_the_qasm_means_the_same_and_keeps_every_shot(compiler, text):
     compiler = compiler(level=2)
@@ -125,6 +151,8 @@ def test_errors(compiler):
         compiler().parse("Alice sleeps. She{Alice} snores.".replace("Alice}", "Alic}"))
     with pytest.raises(UsageError, match="nouns or names"):
         compiler("entities=people")
+    with pytest.raises(UsageError, match="true, false or always"):
+        compiler("prune=never")
 
 
 def test_a_mark_follows_its_word_past_an_entry_of_several_tokens(compiler):
