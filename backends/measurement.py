@@ -9,10 +9,12 @@ from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Circuit, Op
 MEASURE = "measure"
 # pytket's QASM reader refuses wider registers by default.
 REGISTER_BITS = 32
+# pytket orders bits by their registers' names, and QASM by their declarations, so the two orders must be one.
+REGISTER_STEMS = ("herald", "out", "traced")
 
 
 class Readout(NamedTuple):
-    """`ops` holds gates, resets and measurements; the k-th measurement writes bit `bits[k]`.
+    """A circuit with its measurements. `ops` holds gates, resets and measurements; the k-th writes bit `bits[k]`.
 
     Post-selected bits come first, then the outputs, then discarded qubits that are measured before reuse.
     """
@@ -25,22 +27,25 @@ class Readout(NamedTuple):
     @property
     def registers(self) -> list[tuple[str, int]]:
         """The name and size of each classical register, in the order of the bits."""
-        groups = {"post": len(self.postselect), "out": len(self.outputs), "junk": len(self.bits) - self.outputs.stop}
-        return [
-            (f"{name}{start // REGISTER_BITS or ''}", min(REGISTER_BITS, count - start))
-            for name, count in groups.items()
-            for start in range(0, count, REGISTER_BITS)
-        ]
+        counts = len(self.postselect), len(self.outputs), len(self.bits) - self.outputs.stop
+        return [register for stem, count in zip(REGISTER_STEMS, counts) for register in split_register(stem, count)]
 
     def manifest(self) -> dict[str, object]:
         return {"postselect": dict.fromkeys(map(str, self.postselect), 0), "outputs": list(self.outputs)}
+
+
+def split_register(stem: str, bits: int) -> list[tuple[str, int]]:
+    """The names and sizes of registers that hold this many bits. Their numbers are padded, so that they sort."""
+    sizes = [min(REGISTER_BITS, bits - start) for start in range(0, bits, REGISTER_BITS)]
+    digits = len(str(len(sizes) - 1))
+    return [(f"{stem}{number:0{digits}}" if number else stem, size) for number, size in enumerate(sizes)]
 
 
 def plan_readout(circuit: Circuit) -> Readout:
     """Measure each qubit as late as possible, since final measurements are cheapest to run and simulate."""
     selected = sum(op.name == POSTSELECT for op in circuit.ops)
     outputs = range(selected, selected + len(circuit.outputs))
-    next_selected, next_junk = 0, outputs.stop
+    next_selected, next_traced = 0, outputs.stop
     waiting: dict[int, int] = {}
     ops: list[Op] = []
     bits: list[int] = []
@@ -50,8 +55,8 @@ def plan_readout(circuit: Circuit) -> Readout:
             next_selected += 1
         elif op.name == RESET:
             discarded = op.qubits[0] not in waiting
-            bits.append(waiting.pop(op.qubits[0], next_junk))
-            next_junk += discarded
+            bits.append(waiting.pop(op.qubits[0], next_traced))
+            next_traced += discarded
             ops += [Op(MEASURE, op.qubits), op]
         elif op.name != DISCARD:
             ops.append(op)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -13,6 +12,7 @@ from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.gates import GATES
 from qnlpc.ir.printer import format_angle
+from qnlpc.ir.symbols import symbol_names
 
 PREAMBLE = {2: 'OPENQASM 2.0;\ninclude "qelib1.inc";\n', 3: 'OPENQASM 3.0;\ninclude "stdgates.inc";\n'}
 _DECOMPOSED = {
@@ -22,7 +22,7 @@ _DECOMPOSED = {
 
 
 def to_qasm(circuit: Circuit, angles: Sequence[float] | None = None, *, version: int = 2, title: str = "") -> str:
-    """Without `angles`, a circuit with slots needs version 3, which declares them as inputs."""
+    """A circuit's program. Without `angles`, one with slots needs version 3, which declares them as inputs."""
     template = QasmTemplate(circuit, version)
     if angles is None and any(circuit.slots):
         return template.with_inputs(circuit.boxes, title)[0]
@@ -43,12 +43,8 @@ class QasmTemplate:
     def lay_out(self, circuit: Circuit) -> tuple[dict[str, object], Iterable[str]]:
         """What the bits hold, and the lines of the program."""
         readout = plan_readout(circuit)
-        registers, width = readout.registers, max(1, circuit.width)
-        bit = [f"{name}[{index}]" for name, size in registers for index in range(size)]
-        if self.version == 2:
-            lines = [f"qreg q[{width}];", *(f"creg {name}[{size}];" for name, size in registers)]
-        else:
-            lines = [f"qubit[{width}] q;", *(f"bit[{size}] {name};" for name, size in registers)]
+        registers = readout.registers
+        bit, lines = bit_names(registers), declarations(max(1, circuit.width), registers, self.version)
         return readout.manifest(), lines + self.statements(readout.ops, [bit[index] for index in readout.bits])
 
     def statements(self, ops: Iterable[Op], bits: Iterable[str] = ()) -> list[str]:
@@ -70,22 +66,31 @@ class QasmTemplate:
         """The program, and which input holds which angle. A word that comes twice is declared once."""
         if self.version == 2:
             raise UsageError("QASM 2 has no inputs: give the angles, or ask for QASM 3")
-        declared: dict[Box, list[str]] = {}
-        for box, slots in zip(boxes, self.slots):
-            if box not in declared:
-                stem = f"w{len(declared)}_{re.sub('[^A-Za-z0-9]', '', box.name)[:24]}"
-                declared[box] = [f"{stem}_{slot}" for slot in range(slots)]
+        declared = dict(zip(boxes, map(symbol_names, boxes, self.slots)))
         names = [name for box in boxes for name in declared[box]]
-        declarations = "".join(f"input float[64] {name};\n" for group in declared.values() for name in group)
+        heading = self._heading(title) + "".join(
+            f"input float[64] {name};\n" for group in declared.values() for name in group
+        )
         body = self._body % tuple([format_angle(angle, names.__getitem__) for angle in self.angles])
         inputs: list[dict[str, object]] = [
             {"word": box.name, "type": box.signature, "names": group} for box, group in declared.items() if group
         ]
-        return self._heading(title) + declarations + body, inputs
+        return heading + body, inputs
 
     def _heading(self, title: str) -> str:
         # ASCII JSON keeps a user's text inside its comment, whatever a parser takes for the end of a line.
         return PREAMBLE[self.version] + (f"// text: {json.dumps(title)}\n" if title else "") + self._notes
+
+
+def declarations(width: int, registers: Iterable[tuple[str, int]], version: int) -> list[str]:
+    """The lines that declare the qubits and the classical registers."""
+    if version == 2:
+        return [f"qreg q[{width}];", *(f"creg {name}[{size}];" for name, size in registers)]
+    return [f"qubit[{width}] q;", *(f"bit[{size}] {name};" for name, size in registers)]
+
+
+def bit_names(registers: Iterable[tuple[str, int]]) -> list[str]:
+    return [f"{name}[{index}]" for name, size in registers for index in range(size)]
 
 
 @lru_cache(maxsize=1 << 14)

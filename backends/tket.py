@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from qnlpc.backends.measurement import MEASURE, plan_readout
 from qnlpc.ir.circuit import RESET, Angle, Circuit
 from qnlpc.ir.errors import require
+from qnlpc.ir.symbols import symbol_names
+
+if TYPE_CHECKING:
+    import pytket
 
 TKET_NAMES = {
     "h": "H", "x": "X", "y": "Y", "z": "Z", "s": "S", "sdg": "Sdg", "t": "T", "tdg": "Tdg", "cx": "CX", "cz": "CZ",
@@ -17,31 +21,44 @@ TKET_NAMES = {
 }  # fmt: skip
 
 
-def to_tket(circuit: Circuit, angles: Sequence[float] | None = None) -> Any:
-    """A measured `pytket.Circuit` with the same registers as the QASM.
+def to_tket(circuit: Circuit, angles: Sequence[float] | None = None) -> pytket.Circuit:
+    """A measured pytket circuit with the same registers as the QASM.
 
-    Without `angles`, slot k is the symbol `pk`, in half-turns as is pytket's custom.
+    Without `angles`, its symbols are the inputs of the QASM 3: they name their words, and stand for radians.
     """
-    pytket = require("pytket", "tket")
+    if angles is not None:
+        return _converted(circuit.bind(angles), str, 1)
+    names = [name for box, slots in zip(circuit.boxes, circuit.slots) for name in symbol_names(box, slots)]
+    return _converted(circuit, names.__getitem__, 1 / math.pi)
+
+
+def shape_to_tket(shape: Circuit) -> pytket.Circuit:
+    """As `to_tket`, for a circuit whose slots belong to no word. Slot k is the symbol `pk`, in half-turns."""
+    return _converted(shape, "p{}".format, 1)
+
+
+def _converted(circuit: Circuit, name_of: Callable[[int], str], unit: float) -> pytket.Circuit:
+    """The pytket circuit in which each slot is a symbol, whose `unit` is this many half-turns."""
+    tket = require("pytket", "tket")
     readout = plan_readout(circuit)
-    result = pytket.Circuit(circuit.width)
+    result = tket.Circuit(circuit.width)
     classical = [bit for name, size in readout.registers for bit in result.add_c_register(name, size).to_list()]
     bits = iter(readout.bits)
 
-    def half_turns(angle: Angle) -> Any:
-        if angles is not None or not angle.terms:
-            return angle.value(() if angles is None else angles) / math.pi
+    def half_turns(angle: Angle) -> object:
+        if not angle.terms:
+            return angle.constant / math.pi
         symbol = require("sympy", "tket").Symbol
         # Arithmetic in sympy is slow, and most angles are one whole slot.
-        first, *others = [symbol(f"p{slot}") * (1 if factor == 1 else factor) for slot, factor in angle.terms]
+        first, *others = [symbol(name_of(slot)) * (1 if c * unit == 1 else c * unit) for slot, c in angle.terms]
         return sum([*others, angle.constant / math.pi] if angle.constant else others, first)
 
     for name, qubits, angle in readout.ops:
         parameters = [] if angle is None else [half_turns(angle)]
         if name == MEASURE:
-            result.Measure(pytket.Qubit(qubits[0]), classical[next(bits)])
+            result.Measure(tket.Qubit(qubits[0]), classical[next(bits)])
         elif name == "gphase":
             result.add_phase(*parameters)
         else:
-            result.add_gate(getattr(pytket.OpType, TKET_NAMES[name]), parameters, list(qubits))
+            result.add_gate(getattr(tket.OpType, TKET_NAMES[name]), parameters, list(qubits))
     return result

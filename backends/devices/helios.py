@@ -10,7 +10,7 @@ from typing import Any
 
 from qnlpc.backends.devices.base import EMULATED_QUBITS, Device, Histogram, Limits, Task
 from qnlpc.backends.devices.tket_backend import bit_order, squashed, substituted
-from qnlpc.backends.tket import to_tket
+from qnlpc.backends.tket import shape_to_tket
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import UsageError, require
 
@@ -40,7 +40,7 @@ class Helios(Device):
 
     def fit(self, circuit: Circuit) -> Any:
         self.check_width(circuit.width)
-        return _rebased(to_tket(circuit))
+        return _rebased(shape_to_tket(circuit))
 
     def native(self, program: Any, angles: Sequence[float]) -> Any:
         return squashed(substituted(program, angles), "Rx")

@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from qnlpc.backends.devices.tket_backend import bit_order
-from qnlpc.backends.qasm import PREAMBLE, real_literal
+from qnlpc.backends.measurement import split_register
+from qnlpc.backends.qasm import PREAMBLE, bit_names, declarations, real_literal
 from qnlpc.ir.errors import UsageError
 
 _STANDARD = {"X", "Y", "Z", "H", "S", "Sdg", "T", "Tdg", "Rx", "Ry", "Rz", "U1", "U2", "U3", "CX", "CZ", "Reset"}
@@ -21,13 +22,12 @@ _DEFINED = {
 
 
 def native_qasm(circuit: Any, version: int, comments: str = "") -> str:
-    """`circuit` is a measured pytket circuit with numeric angles; its qubits keep their numbers on the device."""
-    bits = {bit: index for index, bit in enumerate(bit_order(circuit.bits))}
-    width = max(qubit.index[0] for qubit in circuit.qubits) + 1
-    if version == 2:
-        lines, measure = [f"qreg q[{width}];", f"creg c[{len(bits)}];"], "measure {0} -> c[{1}];"
-    else:
-        lines, measure = [f"qubit[{width}] q;", f"bit[{len(bits)}] c;"], "c[{1}] = measure {0};"
+    """The program of a measured pytket circuit with numeric angles. Its qubits keep their numbers on the device."""
+    ours = bit_order(circuit.bits)
+    registers = split_register("c", len(ours))
+    bits = dict(zip(ours, bit_names(registers)))
+    lines = declarations(max(qubit.index[0] for qubit in circuit.qubits) + 1, registers, version)
+    measure = "measure {0} -> {1};" if version == 2 else "{1} = measure {0};"
     definitions = {}
     for command in circuit:
         kind, operands = command.op.type.name, ", ".join(f"q[{qubit.index[0]}]" for qubit in command.qubits)

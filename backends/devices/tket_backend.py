@@ -10,13 +10,14 @@ from typing import Any
 
 from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
 from qnlpc.backends.devices.faults import DeviceError, Unreachable, quotable
-from qnlpc.backends.measurement import REGISTER_BITS
-from qnlpc.backends.tket import to_tket
+from qnlpc.backends.measurement import REGISTER_BITS, REGISTER_STEMS
+from qnlpc.backends.tket import shape_to_tket
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import LimitError, UsageError
 
-# Those of `plan_readout`, or the single one of a circuit that went through Qiskit.
-_REGISTERS = ("post", "out", "junk", "c")
+# Those of `plan_readout`, or the single one of a circuit that went through Qiskit. A job that a version 1 record
+# left at a service has `post` and `junk` for the first and the last.
+_REGISTERS = ("post", *REGISTER_STEMS, "junk", "c")
 _STATES: dict[str, Any] = {"COMPLETED": "done", "RUNNING": "running", "CANCELLED": "cancelled", "ERROR": "failed"}
 
 
@@ -31,7 +32,7 @@ def wrap(backend: Any) -> Device:
 
 
 def bit_order(bits: Sequence[Any]) -> list[Any]:
-    """pytket sorts bits by their register's name; this is the order of `plan_readout`."""
+    """Our bits in the order of `plan_readout`, without any that a backend has added for itself."""
 
     def place(bit: Any) -> tuple[int, int]:
         stem = bit.reg_name.rstrip("0123456789")
@@ -76,7 +77,7 @@ class TketDevice(Device):
         self.check_width(circuit.width)
         try:
             # Level 0 rebases and routes. Higher ones turn free angles into unwieldy, ill-conditioned formulas.
-            program = self.backend.get_compiled_circuit(to_tket(circuit), optimisation_level=0)
+            program = self.backend.get_compiled_circuit(shape_to_tket(circuit), optimisation_level=0)
         except RuntimeError as error:
             raise LimitError(f"the circuit does not fit {self.name}: {quotable(error)}") from None
         trial = substituted(program, [1.0] * len(circuit.ops))

@@ -104,7 +104,9 @@ class DisCoCirc(Reader):
         for start in range(0, max(1, len(entities) - 1), self.max_width - 1):
             yield TextGate(name, entities[start : start + self.max_width])
 
-    def _draw(self, gates: list[TextGate], kept: list[Entity], answered: bool = False, summarised: bool = False) -> Diagram:
+    def _draw(
+        self, gates: list[TextGate], kept: list[Entity], answered: bool = False, summarised: bool = False
+    ) -> Diagram:
         """A wire starts just before its first gate and ends just after its last, so its qubits can be reused."""
         gates = light_cone(gates, kept) if self.prune else gates
         last_use = {entity: index for index, gate in enumerate(gates) for entity in gate.entities}

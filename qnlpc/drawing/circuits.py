@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qnlpc.backends.tket import to_tket
+from qnlpc.backends.tket import shape_to_tket
 from qnlpc.drawing.angles import angle_label, as_latex, symbol_key
 from qnlpc.drawing.figures import figure_svg, require_drawable
 from qnlpc.drawing.picture import Picture
@@ -52,7 +52,9 @@ class CircuitPicture(Picture):
         ]
         with TemporaryDirectory() as folder:
             path = Path(folder, "circuit.tex")
-            to_tket(replace(self.circuit, ops=tuple(ops), width=max(1, self.circuit.width))).to_latex_file(str(path))
+            shape_to_tket(replace(self.circuit, ops=tuple(ops), width=max(1, self.circuit.width))).to_latex_file(
+                str(path)
+            )
             picture = path.read_text().partition("\\begin{document}\n")[2].removesuffix("\\end{document}")
         if (columns := picture.partition("\\\\")[0].count("&")) > MAX_TIKZ_COLUMNS:
             raise LimitError(f"the circuit is {columns} gates long, and TeX takes {MAX_TIKZ_COLUMNS}; write it as SVG")

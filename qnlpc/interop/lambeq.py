@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -12,21 +11,18 @@ import numpy as np
 
 from qnlpc.angles import AngleTable
 from qnlpc.frontend import Sentence
-from qnlpc.interop.lambeq_circuits import circuit_boxes, read_circuit
+from qnlpc.interop.lambeq_circuits import circuit_boxes, owner_of, read_circuit
 from qnlpc.interop.layers import Layer, as_diagram, from_layers, stacked, structural_kind, to_boxes
 from qnlpc.ir.circuit import Circuit, without_reuse
 from qnlpc.ir.diagram import Box, Diagram, Kind
 from qnlpc.ir.errors import InputError, UsageError, require
-from qnlpc.ir.types import Simple, Type, parse_type
-
-_TYPE = r"((?:[^\W\d_][^\W_]*(?:\.[lr])*@?)*)"
-_SYMBOL = re.compile(rf"(.*)_{_TYPE}_{_TYPE}(?:_(\d+))?", re.DOTALL)
+from qnlpc.ir.types import Simple, Type
 
 
 def from_lambeq(diagram: Any) -> Diagram | Circuit:
     """Read a grammar diagram, or the circuit that any ansatz made of one.
 
-    In a circuit, each symbol becomes a box with one slot. `Compiler.parse` takes either result.
+    In a circuit, the symbols are their words' angles. `Compiler.parse` takes either result.
     """
     if not hasattr(diagram, "category"):
         raise UsageError(f"this takes one of lambeq's diagrams or circuits, not a {type(diagram).__name__}")
@@ -66,9 +62,9 @@ def angles_from_lambeq(weights: Any) -> AngleTable:
         name = str(getattr(symbol, "name", symbol))
         numbers = np.ravel(value.tolist() if hasattr(value, "tolist") else value).tolist()
         symbols[Box(name, (), ())] = [math.tau * numbers[0]]
-        if match := _SYMBOL.fullmatch(re.sub(r"\\([:, ])", r"\1", name)):
-            box = Box(match[1], parse_type(match[2]), parse_type(match[3]))
-            words[box].update(enumerate(numbers) if match[4] is None else {int(match[4]): math.tau * numbers[0]})
+        box, slot = owner_of(name)
+        if box:
+            words[box].update(enumerate(numbers) if slot is None else {slot: math.tau * numbers[0]})
     table = {box: [angles[slot] for slot in sorted(angles)] for box, angles in words.items()}
     return AngleTable(symbols | table, "the lambeq model")
 

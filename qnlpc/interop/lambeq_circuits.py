@@ -5,18 +5,26 @@ from __future__ import annotations
 import cmath
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
+from types import ModuleType
 from typing import Any
 
 from qnlpc.interop.layers import gather
+from qnlpc.interop.words import Affine, with_words
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, Angle, Circuit, Op, decomposed, inverted
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, require
 from qnlpc.ir.gates import GATES
+from qnlpc.ir.symbols import Slot
+from qnlpc.ir.types import parse_type
+
+_TYPE = r"((?:[^\W\d_][^\W_]*(?:\.[lr])*@?)*)"
+_SYMBOL = re.compile(rf"(.*)_{_TYPE}_{_TYPE}(?:_(\d+))?", re.DOTALL)
 
 
 def read_circuit(diagram: Any) -> Circuit:
+    """One of lambeq's circuits as ours. A symbol that is named for no word becomes a box with one slot."""
     diagram = diagram.to_diagram()
     wires, fresh = list(range(len(diagram.dom))), count(len(diagram.dom))
     slots: dict[str, int] = {}
@@ -29,18 +37,40 @@ def read_circuit(diagram: Any) -> Circuit:
             wires[place] = qubits[::-1]
         elif kind == "Ket":
             wires.insert(offset, next(fresh))
-            ops += [Op("x", (wires[offset],))] * box.bit
+            if box.bit:
+                ops.append(Op("x", (wires[offset],)))
         elif kind in ("Bra", "Discard"):
-            ops += [Op("x", qubits)] * getattr(box, "bit", 0) + [Op(POSTSELECT if kind == "Bra" else DISCARD, qubits)]
+            if kind == "Bra" and box.bit:
+                ops.append(Op("x", qubits))
+            ops.append(Op(POSTSELECT if kind == "Bra" else DISCARD, qubits))
             del wires[place]
         elif kind in ("Scalar", "Sqrt") and (factor := complex(box.array)):
             log_scale += math.log(abs(factor))
-            ops += [Op("gphase", (), Angle(cmath.phase(factor)))] * bool(cmath.phase(factor))
+            if phase := cmath.phase(factor):
+                ops.append(Op("gphase", (), Angle(phase)))
         elif kind != "Measure":
             ops += _gates(box, qubits, slots)
     boxes = tuple(Box(name, (), ()) for name in slots)
     inputs = tuple(range(len(diagram.dom)))
-    return Circuit(next(fresh), tuple(ops), tuple(wires), boxes, (1,) * len(boxes), log_scale, inputs)
+    circuit = Circuit(next(fresh), tuple(ops), tuple(wires), boxes, (1,) * len(boxes), log_scale, inputs)
+    return with_words(circuit, _meanings(slots))
+
+
+def _meanings(names: Iterable[str]) -> list[Affine | None]:
+    """The word's slot that each symbol stands for. A word has as many slots as its last symbol shows."""
+    owners = list(map(owner_of, names))
+    sizes: dict[Box | None, int] = {}
+    for box, number in owners:
+        sizes[box] = max(sizes.get(box, 0), (number or 0) + 1)
+    return [Affine.of(Slot(box, sizes[box], number)) if box and number is not None else None for box, number in owners]
+
+
+def owner_of(symbol: str) -> tuple[Box | None, int | None]:
+    """The box that one of lambeq's symbols is named for, and which of its angles that is, as far as the name says."""
+    match = _SYMBOL.fullmatch(re.sub(r"\\([:, ])", r"\1", symbol))
+    if not match:
+        return None, None
+    return Box(match[1], parse_type(match[2]), parse_type(match[3])), None if match[4] is None else int(match[4])
 
 
 def _gates(box: Any, qubits: tuple[int, ...], slots: dict[str, int]) -> list[Op]:
@@ -68,10 +98,10 @@ def _gates(box: Any, qubits: tuple[int, ...], slots: dict[str, int]) -> list[Op]
     return inverted([Op(name, on, angle)]) if daggered != (box.z % 2 == 1) else [Op(name, on, angle)]
 
 
-def circuit_boxes(circuit: Circuit, quantum: Any) -> Iterator[tuple[Any, int]]:
+def circuit_boxes(circuit: Circuit, quantum: ModuleType) -> Iterator[tuple[Any, int]]:
     """Each of lambeq's boxes and its offset, for a circuit that reuses no qubit."""
     symbol = require("lambeq.backend", "lambeq").Symbol
-    names = [name for box, slots in zip(circuit.boxes, circuit.slots) for name in symbol_names(box, slots)]
+    names = [name for box, slots in zip(circuit.boxes, circuit.slots) for name in _symbol_names(box, slots)]
     wires = list(circuit.inputs)
     fixed = {"sdg": quantum.S.dagger(), "tdg": quantum.T.dagger()}
 
@@ -98,7 +128,8 @@ def circuit_boxes(circuit: Circuit, quantum: Any) -> Iterator[tuple[Any, int]]:
                 gates = [fixed[base] if base in fixed else getattr(quantum, base.upper())]
             else:
                 turns = [symbol(names[slot], scale=factor) for slot, factor in angle.terms]
-                turns += [angle.constant / math.tau] * bool(angle.constant)
+                if angle.constant:
+                    turns.append(angle.constant / math.tau)
                 gates = list(map(getattr(quantum, base.capitalize()), turns))
             for _ in qubits[1:]:
                 gates = list(map(quantum.Controlled, gates))
@@ -108,7 +139,7 @@ def circuit_boxes(circuit: Circuit, quantum: Any) -> Iterator[tuple[Any, int]]:
         yield quantum.Scalar(cmath.exp(circuit.log_scale + 1j * phase) if phase else math.exp(circuit.log_scale)), 0
 
 
-def symbol_names(box: Box, slots: int) -> list[str]:
+def _symbol_names(box: Box, slots: int) -> list[str]:
     """What lambeq calls each of a box's angles."""
     if not box.dom and not box.cod and slots == 1:
         return [box.name]

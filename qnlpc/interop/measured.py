@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
 from qnlpc.backends.measurement import MEASURE
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
-from qnlpc.ir.errors import InputError
+from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.passes.base import Pass
 from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.passes.cost import Cost
@@ -24,7 +24,7 @@ class Instruction(NamedTuple):
     name: str
     qubits: tuple[int, ...]
     angle: Any = None
-    bit: Hashable = None
+    bit: Any = None
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,14 @@ class Program:
 
     @staticmethod
     def read(instructions: Sequence[Instruction], width: int, postselect: Mapping[Any, int], unit: float) -> Program:
-        """With measurements or resets, qubits start in |0⟩. Without, the circuit is a unitary."""
+        """The program of a host's instructions, with its outputs in the order of their bits.
+
+        With measurements or resets, qubits start in |0⟩. Without, the circuit is a unitary.
+        """
         place, fresh = list(range(width)), count(width)
         alive = set(place)
         measured: dict[int, Hashable] = {}
-        outputs: dict[Hashable, int] = {}
+        outputs: dict[Any, int] = {}
         written: set[Hashable] = set()
         slots: dict[Any, int] = {}
         ops: list[Op] = []
@@ -60,11 +63,15 @@ class Program:
             place[qubit] = new = next(fresh)
             alive.remove(old)
             if bit in postselect:
-                ops.extend([Op("x", (old,))] * postselect[bit] + [Op(POSTSELECT, (old,))])
-                ops.extend([Op("x", (new,))] * (goes_on and postselect[bit]))
+                if postselect[bit]:
+                    ops.append(Op("x", (old,)))
+                ops.append(Op(POSTSELECT, (old,)))
+                if goes_on and postselect[bit]:
+                    ops.append(Op("x", (new,)))
             else:
                 outputs[bit] = old
-                ops.extend([Op("cx", (old, new))] * goes_on)
+                if goes_on:
+                    ops.append(Op("cx", (old, new)))
 
         if faulty := [bit for bit, value in postselect.items() if value not in (0, 1)]:
             raise InputError(f"the post-selected value of {faulty[0]} must be 0 or 1")
@@ -95,23 +102,38 @@ class Program:
         if unknown := [bit for bit in postselect if bit not in written]:
             raise InputError(f"{unknown[0]} is post-selected, but no measurement writes it")
         inputs = () if any(name in (MEASURE, RESET) for name, *_ in instructions) else unmeasured
+        outputs = dict(sorted(outputs.items()))
         kept = (*outputs.values(), *(place[qubit] for qubit in unmeasured))
         boxes = tuple(Box(str(expression), (), ()) for expression in slots)
         circuit = Circuit(next(fresh), tuple(ops), kept, boxes, (1,) * len(boxes), inputs=inputs)
         return Program(circuit, tuple(outputs), postselect, tuple(slots), unit, width, unmeasured)
+
+    def narrowed(self, outputs: Sequence[Hashable] | None) -> Circuit:
+        """The circuit, with only these bits as its outputs and all else discarded; or as it is, given None."""
+        if outputs is None:
+            return self.circuit
+        qubit_of = dict(zip(self.bits, self.circuit.outputs))
+        if len(qubit_of.keys() & outputs) != len(outputs):
+            raise InputError("each output must be a different bit that is measured and not post-selected")
+        kept = tuple([qubit_of[bit] for bit in outputs])
+        discards = [Op(DISCARD, (qubit,)) for qubit in self.circuit.outputs if qubit not in kept]
+        return replace(self.circuit, ops=(*self.circuit.ops, *discards), outputs=kept)
 
     def optimised(
         self, level: int, reuse: bool, passes: str | Iterable[Pass] | None, *, free_swaps: bool = False
     ) -> tuple[int, list[Instruction]] | None:
         """A width, and instructions that use the same bits; None if the passes find nothing cheaper."""
         chosen = circuit_pipeline(level, reuse=reuse) if passes is None else passes
-        result: Any = PassManager().run(parse_pipeline(chosen) if isinstance(chosen, str) else chosen, self.circuit)
+        result = PassManager().run(parse_pipeline(chosen) if isinstance(chosen, str) else chosen, self.circuit)
+        if not isinstance(result, Circuit):
+            raise UsageError("the passes must give a circuit")
         result = _compact(result)
         instructions, cost = list(self._instructions(result)), Cost.of(result)
         if result.inputs:
             swaps = list(_swaps_home(result.outputs))
             instructions += swaps
-            cost = cost._replace(cx=cost.cx + 3 * len(swaps) * (not free_swaps))
+            if not free_swaps:
+                cost = cost._replace(cx=cost.cx + 3 * len(swaps))
         if not cost.beats(Cost.of(self.circuit)._replace(width=self.width)):
             return None
         if result.inputs or not self.unmeasured:
@@ -132,7 +154,8 @@ class Program:
         for name, qubits, angle in circuit.ops:
             if name == POSTSELECT:
                 bit = next(remaining)
-                yield from [Instruction("x", qubits)] * self.postselect[bit]
+                if self.postselect[bit]:
+                    yield Instruction("x", qubits)
                 yield Instruction(MEASURE, qubits, bit=bit)
             elif name != DISCARD:
                 yield Instruction(name, qubits, None if angle is None else self._expression(angle))

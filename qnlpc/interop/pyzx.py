@@ -5,6 +5,7 @@ from __future__ import annotations
 import cmath
 import copy
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -68,13 +69,16 @@ def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> Any:
 def from_pyzx(graph: Any, like: Circuit | None = None) -> Circuit:
     """A post-selected circuit for any graph of Z and X spiders, states included.
 
-    Each variable becomes a box with one slot, in radians. With `like`, variable `pk` is slot k of that circuit.
+    The variable `pk` is slot k of the circuit `like`, which alone knows whose angle that is. Without `like`, each
+    variable of another name becomes a box with one slot, in radians.
     """
     slots = {f"p{slot}": slot for slot in range(sum(like.slots))} if like else {}
 
     def slot_of(name: str) -> int:
         if like and name not in slots:
             raise InputError(f"the graph's variable {name!r} is no slot of the circuit")
+        if not like and re.fullmatch(r"p\d+", name):
+            raise InputError(f"the variable {name!r} does not say whose angle it is; give its circuit as `like`")
         return slots.setdefault(name, len(slots))
 
     plans = zx.promising_plans(zx.simplify(_read(graph, slot_of)))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qnlpc.backends.measurement import MEASURE
 from qnlpc.interop.measured import Instruction, Program
+from qnlpc.interop.words import read_expression, with_words
 from qnlpc.ir.circuit import RESET, Circuit
 from qnlpc.ir.errors import InputError, require
 from qnlpc.ir.gates import GATES
@@ -20,16 +21,22 @@ else:
 _BASIS = [*(name for name in GATES if name != "gphase"), MEASURE, RESET]
 
 
-def from_qiskit(circuit: Any, postselect: Mapping[Any, int] | None = None) -> Circuit:
-    """`postselect` maps classical bits, or their indices, to the values that a kept shot shows.
+def from_qiskit(
+    circuit: qiskit.QuantumCircuit, postselect: Mapping[Any, int] | None = None, outputs: Iterable[Any] | None = None
+) -> Circuit:
+    """Read a Qiskit circuit. `postselect` maps bits, or their numbers, to the values that a kept shot shows.
 
-    The outputs are the other measurements, then the unmeasured qubits. Each symbolic angle becomes a box of one slot.
+    The result is read from the bits `outputs`, and all else is discarded. By default it is the other measured bits
+    in order, then the unmeasured qubits. Symbols that qnlpc wrote are their words' angles again; any other symbolic
+    angle becomes a box of one slot.
     """
-    return _program(circuit, postselect).circuit
+    program = _program(circuit, postselect)
+    meanings = [read_expression(each, each.parameters, each.gradient, each.bind, 1.0) for each in program.expressions]
+    return with_words(program.narrowed(None if outputs is None else [_index(circuit, b) for b in outputs]), meanings)
 
 
 class OptimisePostselected(qiskit.transpiler.TransformationPass):
-    """The result has the same classical bits, and shots kept by the same `postselect` have the same law.
+    """A Qiskit pass. The result has the same bits, and shots kept by the same `postselect` have the same law.
 
     It may have fewer qubits, so run this pass before layout.
     """
@@ -46,7 +53,7 @@ class OptimisePostselected(qiskit.transpiler.TransformationPass):
         self.postselect, self.level, self.reuse = postselect, level, reuse
         self.passes = passes if passes is None or isinstance(passes, str) else list(passes)
 
-    def run(self, dag: Any) -> Any:
+    def run(self, dag: qiskit.dagcircuit.DAGCircuit) -> qiskit.dagcircuit.DAGCircuit:
         circuit = qiskit.converters.dag_to_circuit(dag)
         optimised = _program(circuit, self.postselect).optimised(self.level, self.reuse, self.passes)
         if optimised is None:
@@ -69,7 +76,7 @@ class OptimisePostselected(qiskit.transpiler.TransformationPass):
         return qiskit.converters.circuit_to_dag(result)
 
 
-def _program(circuit: Any, postselect: Mapping[Any, int] | None) -> Program:
+def _program(circuit: qiskit.QuantumCircuit, postselect: Mapping[Any, int] | None) -> Program:
     if circuit.has_control_flow_op():
         raise InputError("cannot optimise a circuit with control flow: only gates, measurements and resets")
     selected = {_index(circuit, bit): value for bit, value in (postselect or {}).items()}
@@ -85,7 +92,7 @@ def _program(circuit: Any, postselect: Mapping[Any, int] | None) -> Program:
     return Program.read(instructions, circuit.num_qubits, selected, 1.0)
 
 
-def _index(circuit: Any, bit: Any) -> int:
+def _index(circuit: qiskit.QuantumCircuit, bit: Any) -> int:
     return circuit.find_bit(bit).index if isinstance(bit, qiskit.circuit.Clbit) else int(bit)
 
 

@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qnlpc.backends.measurement import MEASURE
 from qnlpc.backends.tket import TKET_NAMES
 from qnlpc.interop.borrowed import BorrowedPass
 from qnlpc.interop.measured import Instruction, Program
+from qnlpc.interop.words import read_expression, with_words
 from qnlpc.ir.circuit import Angle, Circuit, Op, without_reuse
 from qnlpc.ir.errors import InputError, require
 from qnlpc.ir.gates import GATES
 from qnlpc.passes.base import Pass
 
+if TYPE_CHECKING:
+    import pytket.passes
+
 _OUR_NAMES = {theirs: ours for ours, theirs in TKET_NAMES.items()} | {"Measure": MEASURE}
 
 
-def from_tket(circuit: Any, postselect: Mapping[Any, int] | None = None) -> Circuit:
-    """`postselect` maps bits, or their indices in `circuit.bits`, to the values that a kept shot shows.
+def from_tket(
+    circuit: pytket.Circuit, postselect: Mapping[Any, int] | None = None, outputs: Iterable[Any] | None = None
+) -> Circuit:
+    """Read a pytket circuit. `postselect` maps bits, or their numbers, to the values that a kept shot shows.
 
-    The outputs are the other measurements, then the unmeasured qubits. Each symbolic angle becomes a box of one slot.
+    The result is read from the bits `outputs`, and all else is discarded. By default it is the other measured bits
+    in order, then the unmeasured qubits. Symbols that qnlpc wrote are their words' angles again; any other symbolic
+    angle becomes a box of one slot.
     """
-    return _program(circuit, postselect).circuit
+    program = _program(circuit, postselect)
+    meanings = [read_expression(each, each.free_symbols, each.diff, each.subs, math.pi) for each in program.expressions]
+    return with_words(program.narrowed(None if outputs is None else _bits(circuit, outputs)), meanings)
 
 
 def optimisation_pass(
@@ -33,11 +43,11 @@ def optimisation_pass(
     level: int = 2,
     reuse: bool = True,
     passes: str | Iterable[Pass] | None = None,
-) -> Any:
+) -> pytket.passes.BasePass:
     """A pytket pass. The result has the same bits, and shots kept by the same `postselect` have the same law."""
     chosen = passes if passes is None or isinstance(passes, str) else list(passes)
 
-    def transform(circuit: Any) -> Any:
+    def transform(circuit: pytket.Circuit) -> pytket.Circuit:
         program = _program(circuit, postselect)
         optimised = program.optimised(level, reuse, chosen, free_swaps=True)
         if optimised is None:
@@ -73,9 +83,14 @@ class TketPeephole(BorrowedPass):
         yield replace(spread, ops=tuple(ops), outputs=tuple([moved[qubit] for qubit in spread.outputs]))
 
 
-def _program(circuit: Any, postselect: Mapping[Any, int] | None) -> Program:
-    bits = dict(enumerate(circuit.bits))
-    selected = {bits.get(bit, bit): value for bit, value in (postselect or {}).items()}
+def _bits(circuit: pytket.Circuit, given: Iterable[Any]) -> list[Hashable]:
+    """The bits that are meant. One may be given by its place in `circuit.bits`, which a manifest writes as text."""
+    numbered = {str(number): bit for number, bit in enumerate(circuit.bits)}
+    return [numbered.get(str(bit), bit) for bit in given]
+
+
+def _program(circuit: pytket.Circuit, postselect: Mapping[Any, int] | None) -> Program:
+    selected = dict(zip(_bits(circuit, postselect), postselect.values())) if postselect else {}
     instructions, moved = _instructions(circuit)
     program = Program.read(instructions, circuit.n_qubits, selected, math.pi)
     if program.circuit.inputs:
@@ -83,12 +98,12 @@ def _program(circuit: Any, postselect: Mapping[Any, int] | None) -> Program:
     return replace(program, unmeasured=tuple(map(moved.index, program.unmeasured)))
 
 
-def _instructions(circuit: Any) -> tuple[list[Instruction], list[int]]:
-    """Also says, for each output of the circuit, on which qubit the instructions leave it."""
-    pytket, passes = require("pytket", "tket"), require("pytket.passes", "tket")
+def _instructions(circuit: pytket.Circuit) -> tuple[list[Instruction], list[int]]:
+    """The circuit in our gates, and for each of its outputs the qubit on which those leave it."""
+    tket, passes = require("pytket", "tket"), require("pytket.passes", "tket")
     circuit = circuit.copy()
     passes.DecomposeBoxes().apply(circuit)
-    passes.AutoRebase({getattr(pytket.OpType, name) for name in TKET_NAMES.values() if name != "Reset"}).apply(circuit)
+    passes.AutoRebase({getattr(tket.OpType, name) for name in TKET_NAMES.values() if name != "Reset"}).apply(circuit)
     index = {qubit: place for place, qubit in enumerate(circuit.qubits)}
     instructions = [Instruction("gphase", (), circuit.phase)] if circuit.phase else []
     for command in circuit:
@@ -103,9 +118,11 @@ def _instructions(circuit: Any) -> tuple[list[Instruction], list[int]]:
     return instructions, [index[origins[qubit]] for qubit in circuit.qubits]
 
 
-def _written(instructions: Iterable[Instruction], qubits: list[Any], bits: Iterable[Any] = ()) -> Any:
-    pytket = require("pytket", "tket")
-    result = pytket.Circuit()
+def _written(
+    instructions: Iterable[Instruction], qubits: list[pytket.Qubit], bits: Iterable[pytket.Bit] = ()
+) -> pytket.Circuit:
+    tket = require("pytket", "tket")
+    result = tket.Circuit()
     for qubit in qubits:
         result.add_qubit(qubit)
     for bit in bits:
@@ -116,6 +133,6 @@ def _written(instructions: Iterable[Instruction], qubits: list[Any], bits: Itera
         elif name == "gphase":
             result.add_phase(angle)
         else:
-            kind = getattr(pytket.OpType, TKET_NAMES[name])
+            kind = getattr(tket.OpType, TKET_NAMES[name])
             result.add_gate(kind, [] if angle is None else [angle], [qubits[qubit] for qubit in on])
     return result

@@ -54,11 +54,9 @@ def test_tket_has_the_bits_of_the_qasm(circuit, seed):
     angles, weights = expected(circuit, seed)
     notes = header(to_qasm(circuit, angles))
     symbolic = to_tket(circuit)
-    symbolic.symbol_substitution({s: angles[int(s.name[1:])] / np.pi for s in symbolic.free_symbols()})
+    symbolic.symbol_substitution({s: angles[int(s.name.rsplit("_", 1)[1])] for s in symbolic.free_symbols()})
     for converted in (tk_to_qiskit(to_tket(circuit, angles)), tk_to_qiskit(symbolic)):
-        bits = {register.name: [converted.find_bit(bit).index for bit in register] for register in converted.cregs}
-        selected = dict(zip(map(str, bits.get("post", [])), notes["postselect"].values(), strict=True))
-        np.testing.assert_allclose(qiskit_weights(converted, selected, bits["out"]), weights, atol=1e-9)
+        np.testing.assert_allclose(qiskit_weights(converted, notes["postselect"], notes["outputs"]), weights, atol=1e-9)
 
 
 @pytest.mark.parametrize("angle", [1e-7, -1e-300, 1e22, 0.0])
