@@ -14,6 +14,7 @@ from itertools import count
 from qnlpc.backends.qasm import QasmTemplate
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Circuit, Op, without_reuse
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.graphs import DisjointSets
 
 REPEAT = Op("repeat", ())
 """Opens a loop, which the matching `postselect` closes."""
@@ -25,30 +26,28 @@ def nest_loops(circuit: Circuit) -> Circuit:
     if circuit.inputs:
         raise UsageError("a circuit with inputs cannot repeat until success: it has no way to prepare them again")
     spread = without_reuse(circuit)
-    # Each group of qubits that have interacted is known by the one that started first.
-    leader: dict[int, int] = {}
-    started: dict[int, int] = {}
+    # Qubits are numbered as they start, so each group of those that have interacted is led by its first.
+    groups, numbers = DisjointSets(), dict[int, int]()
     blocks: dict[int, deque[Op]] = {}
 
-    def find(qubit: int) -> int:
-        if qubit not in leader:
-            leader[qubit], started[qubit], blocks[qubit] = qubit, len(started), deque([Op(RESET, (qubit,))])
-        while leader[qubit] != qubit:
-            leader[qubit] = leader[leader[qubit]]
-            qubit = leader[qubit]
-        return qubit
+    def leader(qubit: int) -> int:
+        if qubit in numbers:
+            return groups.find(numbers[qubit])
+        number = numbers[qubit] = groups.add()
+        blocks[number] = deque([Op(RESET, (qubit,))])
+        return number
 
     for op in spread.ops:
         if op.qubits:
-            first, *others = sorted(set(map(find, op.qubits)), key=started.__getitem__)
+            first, *others = sorted(set(map(leader, op.qubits)))
             for other in others:
-                leader[other] = first
+                groups.union(first, other)
                 blocks[first] = _joined(blocks[first], blocks.pop(other))
             blocks[first].append(op)
             if op.name == POSTSELECT:
                 blocks[first].appendleft(REPEAT)
     for qubit in spread.outputs:
-        find(qubit)
+        leader(qubit)
 
     place: dict[int, int] = {}
     free: list[int] = []
@@ -78,7 +77,8 @@ class RepeatingTemplate(QasmTemplate):
 
     def _lines(self, looped: Circuit) -> Iterator[str]:
         yield f"qubit[{max(1, looped.width)}] q;"
-        yield from [f"bit[{len(looped.outputs)}] out;"] * bool(looped.outputs)
+        if looped.outputs:
+            yield f"bit[{len(looped.outputs)}] out;"
         yield "bit[1] retry;"
         depth, armed = 0, False
         for index, op in enumerate(looped.ops):

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.gates import GATES
+
+if TYPE_CHECKING:
+    import networkx
 
 POSTSELECT, DISCARD, RESET = "postselect", "discard", "reset"
 MAX_QUBITS = MAX_SLOTS = 10_000_000
@@ -95,6 +98,33 @@ class Circuit:
     def bind(self, angles: Sequence[float]) -> Circuit:
         """Give every slot its number."""
         return replace(self, ops=bound(self.ops, angles), boxes=(), slots=())
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        """An acyclic graph of the operations, by number, and of `("input", n)` and `("output", n)`.
+
+        An edge follows a qubit from one operation to the next.
+        """
+        import networkx
+
+        graph = networkx.MultiDiGraph(width=self.width, log_scale=self.log_scale)
+        owners = [box.name for box, slots in zip(self.boxes, self.slots) for _ in range(slots)]
+        latest: dict[int, Hashable] = {}
+
+        def add(key: Hashable, kind: str, qubits: tuple[int, ...], angle: Angle | None = None) -> None:
+            words = tuple(dict.fromkeys(owners[slot] for slot, _ in angle.terms)) if angle else ()
+            graph.add_node(key, kind=kind, qubits=qubits, angle=angle, words=words)
+            for qubit in qubits:
+                if qubit in latest:
+                    graph.add_edge(latest[qubit], key, qubit, qubit=qubit)
+                latest[qubit] = key
+
+        for place, qubit in enumerate(self.inputs):
+            add(("input", place), "input", (qubit,))
+        for number, op in enumerate(self.ops):
+            add(number, op.name, op.qubits, op.angle)
+        for place, qubit in enumerate(self.outputs):
+            add(("output", place), "output", (qubit,))
+        return graph
 
     def verify(self) -> None:
         verify_slots(self.boxes, self.slots, self.log_scale)

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from itertools import accumulate, chain, count, repeat
-from typing import NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
 
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.types import Simple, Type, format_type
+
+if TYPE_CHECKING:
+    import networkx
 
 
 class Box(NamedTuple):
@@ -24,6 +28,9 @@ class Box(NamedTuple):
     def signature(self) -> str:
         """`n.r s n.l` for a word, `s s -> s` for a process."""
         return f"{format_type(self.dom)} -> {format_type(self.cod)}" if self.dom else format_type(self.cod)
+
+
+_box_types = attrgetter("dom", "cod")
 
 
 class Kind(StrEnum):
@@ -68,7 +75,8 @@ class Diagram:
 
     @property
     def shape(self) -> Hashable:
-        return self.wires, self.nodes, self.outputs, self.inputs, tuple([box[1:] for box in self.boxes])
+        """All of the diagram but the names of its boxes."""
+        return self.wires, self.nodes, self.outputs, self.inputs, tuple(map(_box_types, self.boxes))
 
     def type_of(self, wires: Iterable[int]) -> Type:
         return tuple([self.wires[wire] for wire in wires])
@@ -84,6 +92,29 @@ class Diagram:
             renumbered.append(Node(kind, tuple([number[w] for w in used]), tuple(range(first, len(number))), box))
         outputs = tuple([number[wire] for wire in outputs])
         return Diagram(self.type_of(number), tuple(renumbered), self.boxes, outputs, tuple(range(len(self.inputs))))
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        """An acyclic graph of the nodes, by number, and of `("input", n)` and `("output", n)`. Each wire is an edge."""
+        import networkx
+
+        graph = networkx.MultiDiGraph()
+        sources: dict[int, tuple[Hashable, int]] = {}
+
+        def add(key: Hashable, used: Sequence[int], made: Sequence[int], **attributes: str) -> None:
+            graph.add_node(key, **attributes)
+            for port, wire in enumerate(used):
+                source, source_port = sources[wire]
+                graph.add_edge(source, key, wire, type=str(self.wires[wire]), source_port=source_port, target_port=port)
+            sources.update({wire: (key, port) for port, wire in enumerate(made)})
+
+        for place, wire in enumerate(self.inputs):
+            add(("input", place), (), [wire], kind="input")
+        for number, (kind, inputs, outputs, box) in enumerate(self.nodes):
+            named = {"name": self.boxes[box].name, "type": self.boxes[box].signature} if box >= 0 else {}
+            add(number, inputs, outputs, kind=kind.value, **named)
+        for place, wire in enumerate(self.outputs):
+            add(("output", place), [wire], (), kind="output")
+        return graph
 
     def verify(self) -> None:
         made: set[int] = set()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from qnlpc.ir.circuit import Angle, verify_slots
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.gates import GATES, Matrix
+from qnlpc.ir.support.graphs import DisjointSets
+
+if TYPE_CHECKING:
+    import networkx
 
 BOX = "box"  # the tensor of box `ref`
 WEIGHTS = "weights"  # real entries read from the slots that start at `ref`
@@ -24,10 +28,11 @@ REVERSE = "reverse"  # the matrix that reverses the order of an index's bits
 
 
 def constant_entries(name: str, size: int) -> Matrix:
-    """Of `ZERO`, `ONES`, `DELTA` or `REVERSE` on indices of this size; 0 for a tensor with no index."""
+    """The entries of `ZERO`, `ONES`, `DELTA` or `REVERSE` on indices of this size, which is 0 if it has no index."""
     if name in (ZERO, ONES):
         values = np.ones(size or (), dtype=complex)
-        values.reshape(-1)[1:] = name == ONES
+        if name == ZERO:
+            values.reshape(-1)[1:] = 0
         return values
     identity = np.eye(size, dtype=complex)
     return identity if name == DELTA else identity[np.arange(size).reshape([2] * (size.bit_length() - 1)).T.ravel()]
@@ -78,6 +83,23 @@ class Network:
         tensors = tuple([tensor for pair in zip(self.tensors, mirror) for tensor in pair])
         return replace(self, sizes=self.sizes * 2, tensors=tensors, discarded=(), log_scale=2 * self.log_scale)
 
+    def to_networkx(self) -> networkx.Graph:
+        """A bipartite graph of the nodes `("tensor", n)` and `("index", n)`, since many tensors may share an index."""
+        import networkx
+
+        graph = networkx.Graph(log_scale=self.log_scale)
+        for index, size in enumerate(self.sizes):
+            role = "output" if index in self.outputs else "discarded" if index in self.discarded else "summed"
+            graph.add_node(("index", index), kind="index", size=size, role=role)
+        for place, index in enumerate(self.outputs):
+            graph.nodes["index", index]["place"] = place
+        for number, (name, indices, ref, angle, conjugate) in enumerate(self.tensors):
+            box = {"name": self.boxes[ref].name, "type": self.boxes[ref].signature} if name == BOX else {}
+            graph.add_node(("tensor", number), kind=name, angle=angle, conjugate=conjugate, **box)
+            for axis, index in enumerate(indices):
+                graph.add_edge(("tensor", number), ("index", index), axis=axis, size=self.sizes[index])
+        return graph
+
     def verify(self, own_slots: int = 0) -> None:
         verify_slots(self.boxes, self.slots, self.log_scale)
         if len(self.parts) != len(self.boxes) or not all(size > 0 for size in self.sizes):
@@ -124,30 +146,21 @@ class NetworkBuilder:
     def __init__(self) -> None:
         self.sizes: list[int] = []
         self.tensors: list[Tensor] = []
-        self._same_as: list[int] = []
+        self._identified = DisjointSets()
 
     def index(self, size: int) -> int:
-        self._same_as.append(len(self.sizes))
         self.sizes.append(size)
-        return len(self.sizes) - 1
+        return self._identified.add()
 
     def identify(self, a: int, b: int) -> None:
-        a, b = self._find(a), self._find(b)
-        self._same_as[max(a, b)] = min(a, b)
-
-    def _find(self, index: int) -> int:
-        same_as = self._same_as
-        while same_as[index] != index:
-            same_as[index] = same_as[same_as[index]]
-            index = same_as[index]
-        return index
+        sets = self._identified
+        sets.union(sets.find(a), sets.find(b))
 
     def build(self, outputs: Sequence[int], discarded: Sequence[int] = ()) -> Network:
         number: dict[int, int] = {}
         sizes: list[int] = []
         renamed: list[int] = []
-        for index, size in enumerate(self.sizes):
-            root = self._find(index)
+        for index, (root, size) in enumerate(zip(self._identified.leaders(), self.sizes)):
             if root == index and size > 1:
                 number[root] = len(sizes)
                 sizes.append(size)
@@ -169,7 +182,9 @@ class NetworkBuilder:
                 result.append(index)
             return tuple(result)
 
-        tensors = [Tensor(name, distinct(indices), *rest) for name, indices, *rest in self.tensors]  # type: ignore[arg-type]
+        tensors = [
+            Tensor(name, distinct(on), ref, angle, conjugate) for name, on, ref, angle, conjugate in self.tensors
+        ]
         kept = sum(renamed[index] >= 0 for index in outputs)
         opened = distinct([*outputs, *discarded])
         extra += [Tensor(ONES, (index,)) for index, count in enumerate(ends) for _ in range(2 - count)]

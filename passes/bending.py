@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 
 from qnlpc.ir.diagram import Diagram, Kind, Node
+from qnlpc.ir.support.graphs import NO_PARENT, spanning_forest
 from qnlpc.passes.base import Pass
 
 
@@ -54,17 +56,10 @@ class BendCups(Pass):
 
 def _most_cups(neighbours: dict[int, list[int]]) -> set[int]:
     """Words with many legs in all, no two of them neighbours: the best choice there is, if they form a forest."""
-    parents: dict[int, int] = {}
-    for root in neighbours:
-        if root not in parents:
-            parents[root], queue = -1, [root]
-            for word in queue:
-                for other in neighbours[word]:
-                    if other in neighbours and other not in parents:
-                        parents[other] = word
-                        queue.append(other)
+    fixed = set(chain.from_iterable(neighbours.values())).difference(neighbours)
+    parents = spanning_forest(neighbours, neighbours, barred=fixed)
     # How many more cups a word's subtree loses if the word bends than if it does not.
-    advantage = {word: len(others) for word, others in neighbours.items()} | {-1: 0}
+    advantage = {word: len(others) for word, others in neighbours.items()} | {NO_PARENT: 0}
     for word, parent in reversed(parents.items()):
         advantage[parent] -= max(0, advantage[word])
     bent: set[int] = set()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from qnlpc.ir.circuit import Circuit, Op
+from qnlpc.ir.support.graphs import NO_PARENT, spanning_forest
 
 # The search by causal cones is quadratic, so longer circuits get only the linear searches.
 _MAX_QUBITS_FOR_CONES = 96
@@ -82,26 +83,18 @@ def _largest_subtree_first(circuit: Circuit, blocks: list[Qubits]) -> list[int]:
     for first, *others in blocks:
         for other in others:
             neighbours[first][other] = neighbours[other][first] = None
-    children: dict[int, list[int]] = {}
-    roots = []
-    for root in (*circuit.outputs, *range(circuit.width)):
-        if root not in children:
-            roots.append(root)
-            children[root], queue = [], [root]
-            for qubit in queue:
-                for other in neighbours[qubit]:
-                    if other not in children:
-                        children[qubit].append(other)
-                        children[other] = []
-                        queue.append(other)
-    sizes = [1] * circuit.width
-    for qubit in reversed(children):
-        for child in children[qubit]:
-            sizes[qubit] += sizes[child]
-    order, stack = [], roots[::-1]
+    parents = spanning_forest(neighbours, (*circuit.outputs, *range(circuit.width)))
+    # The last place of each list belongs to `NO_PARENT`, whose children are the roots.
+    children: list[list[int]] = [[] for _ in range(circuit.width + 1)]
+    sizes = [1] * (circuit.width + 1)
+    for qubit, parent in reversed(parents.items()):
+        children[parent].append(qubit)
+        sizes[parent] += sizes[qubit]
+    order, stack = [], children[NO_PARENT]
     while stack:
         order.append(stack.pop())
-        stack += sorted(children[order[-1]], key=sizes.__getitem__, reverse=True)
+        if below := children[order[-1]]:
+            stack += sorted(below, key=sizes.__getitem__)[::-1]
     return order[::-1]
 
 

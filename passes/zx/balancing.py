@@ -12,8 +12,9 @@ from itertools import chain
 
 from qnlpc.ir.circuit import LOG_ROOT_TWO, POSTSELECT, Circuit, without_reuse
 from qnlpc.ir.gates import GATES
+from qnlpc.ir.support.graphs import NO_PARENT, DisjointSets, spanning_forest
 from qnlpc.passes.zx.graph import Graph
-from qnlpc.passes.zx.planning import Plan
+from qnlpc.passes.zx.planning import NO_SPIDER, ExtractionPlan
 
 # The logarithm of the attempts that a typical post-selection takes.
 _ATTEMPTS = math.log(2.3)
@@ -38,12 +39,12 @@ def unfused(graph: Graph) -> Graph:
     return graph
 
 
-def balanced_plan(graph: Graph, rescale: bool = False) -> Plan:
-    plan = Plan(graph, rescale)
+def balanced_plan(graph: Graph, rescale: bool = False) -> ExtractionPlan:
+    plan = ExtractionPlan(graph, rescale)
     ahead, costs = plan.ahead, dict[int, float]()
     held = list(plan.roots)
     # A segment is what hangs below a held spider, away from the spider above it.
-    segments = [(root, -1) for root in held]
+    segments = [(root, NO_SPIDER) for root in held]
     for segment in segments:
         if cut := _best_cut(plan, *segment, costs):
             above, upper, lower = cut
@@ -70,33 +71,31 @@ def balanced_plan(graph: Graph, rescale: bool = False) -> Plan:
     return plan
 
 
-def _best_cut(plan: Plan, root: int, above: int, costs: dict[int, float]) -> tuple[int, int, int] | None:
+def _best_cut(plan: ExtractionPlan, root: int, above: int, costs: dict[int, float]) -> tuple[int, int, int] | None:
     """The edge below `root` whose cut saves most, if any does: the spider above it, and its two ends.
 
     Notes each subtree's cost in `costs`.
     """
-    order, children = [root], {root: list[int](), above: []}
-    for spider in order:
-        for other in plan.graph.edges[spider]:
-            if other not in children and other not in plan.ahead:
-                children[spider].append(other)
-                children[other] = []
-                order.append(other)
+    parents = spanning_forest(plan.graph.edges, [root], barred={above, *plan.ahead})
+    children: dict[int, list[int]] = {NO_PARENT: []}
+    for spider, parent in parents.items():
+        children[parent].append(spider)
+        children[spider] = []
 
     def merged(spider: int, branches: list[int]) -> tuple[float, float]:
-        """The cost of gathering subtrees into a spider, and how often the dearest of them is run."""
-        cost, runs, dearest = -math.inf, 0.0, max(branches, key=costs.__getitem__, default=None)
+        """The cost of gathering subtrees into a spider, and how often the costliest of them is run."""
+        cost, runs, costliest = -math.inf, 0.0, max(branches, key=costs.__getitem__, default=None)
         for place, child in enumerate(_in_order(plan, spider, branches, costs)):
             free = not place and plan.graph.edges[spider][child] is None
             attempts = 0.0 if free else _ATTEMPTS - (0.0 if place else 2 * max(0.0, plan.saving(spider, child)))
             cost = _total([cost, costs[child], -math.inf if free else 0.0]) + attempts
-            runs = attempts + (0.0 if child == dearest else runs)
+            runs = attempts + (0.0 if child == costliest else runs)
         return cost, runs
 
     factors = {}
-    for spider in reversed(order):
+    for spider in reversed(parents):
         costs[spider], factors[spider] = merged(spider, children[spider])
-    # Walk down the dearest chain, with how often its subtree is run and the cost of all that lies outside that.
+    # Walk down the costliest chain, with how often its subtree is run and the cost of all that lies outside it.
     runs, outside = 0.0, -math.inf
     best, least, spider = None, costs[root], root
     while children[spider]:
@@ -111,27 +110,29 @@ def _best_cut(plan: Plan, root: int, above: int, costs: dict[int, float]) -> tup
     return best
 
 
-def _in_order(plan: Plan, spider: int, children: Iterable[int], costs: dict[int, float]) -> list[int]:
-    """The qubit comes from the first child. The dearest joins last, so that the fewest failures spoil it."""
+def _in_order(plan: ExtractionPlan, spider: int, children: Iterable[int], costs: dict[int, float]) -> list[int]:
+    """The children as they join. The qubit comes from the first; the costliest is last, so fewest failures spoil it."""
     edges = plan.graph.edges[spider]
     return sorted(children, key=lambda child: (edges[child] is not None, costs.get(child, 0.0)))
 
 
 def estimated_log_cost(circuit: Circuit) -> float:
-    """Of the CX gates that repeat-until-success runs, if every post-selection were a typical one."""
+    """The logarithm of how many CX gates repeat-until-success runs, if every post-selection were a typical one."""
     circuit = without_reuse(circuit)
-    groups = [[qubit] for qubit in range(circuit.width)]
+    groups = DisjointSets(circuit.width)
     costs = [0.0] * circuit.width
     for name, qubits, _ in circuit.ops:
         if name == POSTSELECT:
-            costs[groups[qubits[0]][0]] += _ATTEMPTS
+            costs[groups.find(qubits[0])] += _ATTEMPTS
         elif len(qubits) > 1:
-            largest, *others = sorted({groups[q][0]: groups[q] for q in qubits}.values(), key=len, reverse=True)
-            costs[largest[0]] = _total([math.log(GATES[name].cx_count), *(costs[g[0]] for g in (largest, *others))])
-            for qubit in [qubit for group in others for qubit in group]:
-                groups[qubit] = largest
-                largest.append(qubit)
-    return _total([0.0, *(costs[leader] for leader in {group[0] for group in groups})])
+            leader = groups.find(qubits[0])
+            parts = [math.log(GATES[name].cx_count), costs[leader]]
+            for qubit in qubits[1:]:
+                if (other := groups.find(qubit)) != leader:
+                    parts.append(costs[other])
+                    leader = groups.union(leader, other)
+            costs[leader] = _total(parts)
+    return _total([0.0, *map(costs.__getitem__, set(groups.leaders()))])
 
 
 def _total(logs: Iterable[float]) -> float:

@@ -6,10 +6,10 @@ import math
 from collections import Counter
 
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, Angle, Circuit, Op, new_op
-from qnlpc.passes.zx.planning import END, JOIN, START, Plan, largest_singular_value
+from qnlpc.passes.zx.planning import END, JOIN, START, ExtractionPlan, largest_singular_value
 
 
-def extract(plan: Plan) -> Circuit:
+def extract(plan: ExtractionPlan) -> Circuit:
     """The circuit has no boxes: its angles use the slots of whatever the graph came from."""
     graph, out = plan.graph, _Writer()
     phases = dict(graph.phases)

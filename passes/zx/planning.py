@@ -13,6 +13,7 @@ import math
 from collections.abc import Iterator
 
 from qnlpc.ir.circuit import LOG_ROOT_TWO
+from qnlpc.ir.support.graphs import NO_PARENT, spanning_forest
 from qnlpc.passes.zx.graph import Edge, Graph
 
 # A step of a plan is (move, spider, other).
@@ -20,15 +21,19 @@ START = 0  # a qubit in |+⟩ takes up the spider
 JOIN = 1  # a gate applies the edge between the spider and the other
 CROSS = 2  # the spider's qubit moves along the edge to the other
 END = 3  # the spider's qubit is post-selected on ⟨+|
+NO_SPIDER = -1
 
 
 def largest_singular_value(angle: float) -> float:
-    """Of the edge's matrix, halved."""
+    """Half the largest singular value of the matrix of an edge with this angle."""
     return max(abs(math.cos(angle / 2)), abs(math.sin(angle / 2)))
 
 
-class Plan:
-    """`steps` run backwards in time. `gain` is the logarithm of the amplitude that the crossings save."""
+class ExtractionPlan:
+    """The moves that make a graph a circuit, as `steps` that run backwards in time.
+
+    `gain` is the logarithm of the amplitude that the crossings save.
+    """
 
     def __init__(self, graph: Graph, rescale: bool) -> None:
         self.graph, self.rescale = graph, rescale
@@ -43,7 +48,7 @@ class Plan:
 
     @property
     def log_scale(self) -> float:
-        """Of the circuit. Starting a qubit and post-selecting one each cost √2, and crossings save some of that."""
+        """The circuit's `log_scale`. Starting a qubit and post-selecting one each cost √2; crossings save some."""
         root_twos = 2 * len(self.graph.edges) - len(self.inputs) - len(self.roots)
         return self.graph.log_scale + root_twos * LOG_ROOT_TWO - self.gain
 
@@ -57,7 +62,7 @@ class Plan:
         return -math.log(largest_singular_value(edge.constant)) if self.rescale and not edge.terms else -1.0
 
     def open(self, spider: int) -> None:
-        self.steps.append((END, spider, -1))
+        self.steps.append((END, spider, NO_SPIDER))
         self._reach(spider)
 
     def advance(self, spider: int, other: int) -> None:
@@ -67,9 +72,9 @@ class Plan:
 
     def release(self, spider: int) -> None:
         if spider not in self.inputs:
-            self.steps.append((START, spider, -1))
+            self.steps.append((START, spider, NO_SPIDER))
 
-    def _reach(self, spider: int, crossed: int = -1) -> None:
+    def _reach(self, spider: int, crossed: int = NO_SPIDER) -> None:
         reached = self.ahead
         ahead = {}
         for other, edge in self.graph.edges[spider].items():
@@ -82,7 +87,7 @@ class Plan:
         reached[spider] = ahead
 
 
-def promising_plans(graph: Graph, rescale: bool = False, width: int = 0) -> Iterator[Plan]:
+def promising_plans(graph: Graph, rescale: bool = False, width: int = 0) -> Iterator[ExtractionPlan]:
     """The plans worth trying, the best guess first. Each is made only when it is asked for."""
     cycles = sum(map(len, graph.edges.values())) // 2 - len(graph.edges) + 1
     # The allowance covers the cycles that rewrites leave. Deep ansätze have several to a word, and defeat a tree plan.
@@ -103,29 +108,30 @@ def promising_plans(graph: Graph, rescale: bool = False, width: int = 0) -> Iter
         yield flow
 
 
-def tree_plan(graph: Graph, rescale: bool = False, width: int = 0) -> Plan:
+def tree_plan(graph: Graph, rescale: bool = False, width: int = 0) -> ExtractionPlan:
     """Work subtree by subtree, the widest first in time, which on a tree needs the fewest qubits at once.
 
     Qubits to spare, up to `width`, go to crossing the edges that gain most.
     """
-    plan = Plan(graph, rescale)
+    plan = ExtractionPlan(graph, rescale)
     ahead = plan.ahead
     roots, needs = _needs(graph, plan.roots)
-    # A task is (spider, qubits allowed, heaviest child, child to cross to). Without children it is a visit.
-    tasks = [(root, max(needs[root], width), -1, -1) for root in reversed(roots)]
+    # A task is (spider, qubits allowed, heaviest child, child to cross to). Each spider has two: a visit, which names
+    # no children and chooses them, and a return once its lighter children are done.
+    tasks = [(root, max(needs[root], width), NO_SPIDER, NO_SPIDER) for root in reversed(roots)]
     claimed = set(plan.roots)
     while tasks:
         spider, allowed, heaviest, crossing = tasks.pop()
-        if heaviest >= 0:
+        if heaviest != NO_SPIDER:
             if heaviest != crossing and heaviest not in ahead:
                 plan.open(heaviest)
                 claimed.add(heaviest)
-                tasks.append((heaviest, allowed, -1, -1))
+                tasks.append((heaviest, allowed, NO_SPIDER, NO_SPIDER))
                 allowed -= 1
-            if crossing >= 0 and crossing not in ahead:
+            if crossing != NO_SPIDER and crossing not in ahead:
                 plan.advance(spider, crossing)
                 claimed.add(crossing)
-                tasks.append((crossing, allowed, -1, -1))
+                tasks.append((crossing, allowed, NO_SPIDER, NO_SPIDER))
             else:
                 plan.release(spider)
             continue
@@ -151,52 +157,49 @@ def tree_plan(graph: Graph, rescale: bool = False, width: int = 0) -> Plan:
                 # Rescaling borrows a qubit, and there is none to spare while the heaviest child waits.
                 crossing = heaviest
         if savings[crossing] < 0:
-            crossing = -1
+            crossing = NO_SPIDER
         tasks.append((spider, allowed, heaviest, crossing))
-        tasks += [(child, allowed - 1, -1, -1) for child in children if child != heaviest and child != crossing]
+        tasks += [
+            (child, allowed - 1, NO_SPIDER, NO_SPIDER) for child in children if child != heaviest and child != crossing
+        ]
     return plan
 
 
 def _needs(graph: Graph, outputs: list[int]) -> tuple[list[int], dict[int, int]]:
     """The roots of a spanning forest, and the qubits that each subtree of it needs at once."""
     edges = graph.edges
-    roots, order = list(outputs), list(outputs)
-    parents = dict.fromkeys(outputs, -1)
-    # A part with no output is rooted at a leaf, so that one qubit can run right through it.
-    spare = None
-    for place in range(len(edges)):
-        if place == len(order):
-            spare = spare or iter(sorted(edges, key=lambda s: (len(edges[s]), any(edges[s].values()))))
-            roots.append(next(spider for spider in spare if spider not in parents))
-            order.append(roots[-1])
-            parents[roots[-1]] = -1
-        for child in edges[order[place]]:
-            if child not in parents:
-                parents[child] = order[place]
-                order.append(child)
-    needs = dict.fromkeys(order, 1)
-    widest_child = dict.fromkeys(order, 0)
-    for spider in reversed(order):
-        parent, need = parents[spider], needs[spider]
-        if parent >= 0:
+
+    def leaves_first() -> Iterator[int]:
+        # A part with no output is rooted at a leaf, so that one qubit can run right through it.
+        yield from sorted(edges, key=lambda spider: (len(edges[spider]), any(edges[spider].values())))
+
+    parents = spanning_forest(edges, leaves_first(), first=outputs)
+    needs = dict.fromkeys(parents, 1)
+    widest_child = dict.fromkeys(parents, 0)
+    roots = []
+    for spider, parent in reversed(parents.items()):
+        if parent == NO_PARENT:
+            roots.append(spider)
+        else:
+            need = needs[spider]
             rival = widest_child[parent]
             widest_child[parent] = max(rival, need)
             needs[parent] = max(needs[parent], need, min(rival, need) + 1, 1 if edges[parent][spider] is None else 2)
-    return roots, needs
+    return roots[::-1], needs
 
 
-def flow_plan(graph: Graph, rescale: bool = False) -> Plan:
+def flow_plan(graph: Graph, rescale: bool = False) -> ExtractionPlan:
     """Follow the causal flow of the circuit that the graph came from, which suits deep circuits."""
-    plan = Plan(graph, rescale)
+    plan = ExtractionPlan(graph, rescale)
     ahead = plan.ahead
     by_time = sorted(graph.edges, key=graph.last_used.__getitem__)
     waiting, held = list(plan.roots), set(plan.roots)
     rescalable: list[int] = []
     while True:
-        spider, borrowing = (
-            (waiting.pop(), False) if waiting else (rescalable.pop(), True) if rescalable else (-1, False)
-        )
-        if spider < 0:
+        # Rescaling borrows a qubit, so it waits until no other spider can move.
+        borrowing = not waiting
+        spider = waiting.pop() if waiting else rescalable.pop() if rescalable else NO_SPIDER
+        if spider == NO_SPIDER:
             while by_time and by_time[-1] in ahead:
                 by_time.pop()
             if not by_time:

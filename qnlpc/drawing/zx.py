@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -101,33 +101,32 @@ def _arrange(graph: Any, labels: dict[int, str]) -> list[int]:
 
     No edge then spans more than one column, so none runs through a spider. Columns widen to hold their labels.
     """
-    children: dict[int, list[int]] = {}
+    import networkx
+
+    links, forest = networkx.DiGraph(), networkx.DiGraph()
+    for vertex in graph.vertices():
+        # Dead ends go last, so that chains stay straight.
+        others = sorted(graph.neighbors(vertex), key=lambda other: graph.vertex_degree(other) == 1)
+        links.add_edges_from([(vertex, other) for other in others])
     columns: dict[int, list[int]] = defaultdict(list)
-    roots: list[int] = []
-    for starts in (graph.outputs(), *[[vertex] for vertex in graph.vertices()]):
-        queue = deque([(vertex, 0, 0.0) for vertex in starts if vertex not in children])
-        roots += [vertex for vertex, _, _ in queue]
-        children.update({vertex: [] for vertex, _, _ in queue})
-        while queue:
-            vertex, depth, line = queue.popleft()
+    for roots in (graph.outputs(), *[(vertex,) for vertex in graph.vertices()]):
+        if not roots or roots[0] in forest:
+            continue
+        # The roots hang from one more node, so that their trees grow together.
+        links.add_edges_from([(roots, root) for root in roots])
+        forest.add_node(roots, depth=-1, line=0.0)
+        for parent, vertex in networkx.bfs_edges(links, roots):
+            depth, line = forest.nodes[parent]["depth"] + 1, forest.nodes[parent]["line"]
             if columns[depth]:
                 line = max(line, graph.qubit(columns[depth][-1]) + _LINE)
             graph.set_qubit(vertex, line)
             columns[depth].append(vertex)
-            # Dead ends go last, so that chains stay straight.
-            for other in sorted(graph.neighbors(vertex), key=lambda other: graph.vertex_degree(other) == 1):
-                if other not in children:
-                    children[vertex].append(other)
-                    children[other] = []
-                    queue.append((other, depth + 1, line))
+            forest.add_node(vertex, depth=depth, line=line)
+            forest.add_edge(parent, vertex)
     left = 0.0
     for column in reversed(columns.values()):
         width = max(1.0, *[_LETTER * (2 + len(labels.get(vertex, ""))) for vertex in column])
         for vertex in column:
             graph.set_row(vertex, left + width / 2)
         left += width
-    order = []
-    while roots:
-        order.append(roots.pop())
-        roots += children[order[-1]]
-    return order[::-1]
+    return [vertex for vertex in networkx.dfs_postorder_nodes(forest) if isinstance(vertex, int)]

@@ -20,6 +20,9 @@ from qnlpc.passes import zx
 from qnlpc.passes.cost import Cost
 from qnlpc.passes.zx.graph import Graph
 
+# A vertex before all roots, so that one search covers a forest.
+_START = "start"
+
 
 def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> Any:
     """The circuit as Z spiders and Hadamard edges, laid out by distance from the outputs.
@@ -119,7 +122,7 @@ class PyzxReduce(BorrowedPass):
 
 
 class _ZeroGraph(InputError):
-    pass
+    """A graph whose scalar is zero."""
 
 
 def _read(graph: Any, slot_of: Callable[[str], int]) -> Graph:
@@ -138,9 +141,9 @@ def _read(graph: Any, slot_of: Callable[[str], int]) -> Graph:
     spiders = {vertex: spider(graph.phase(vertex), graph.row(vertex)) for vertex in graph.vertices()}
     for edge in graph.edges():
         ends = graph.edge_st(edge)
-        turns = sum(graph.type(end) == pyzx.VertexType.X for end in ends) + (
-            graph.edge_type(edge) == pyzx.EdgeType.HADAMARD
-        )
+        turns = [graph.type(end) for end in ends].count(pyzx.VertexType.X)
+        if graph.edge_type(edge) == pyzx.EdgeType.HADAMARD:
+            turns += 1
         # A plain edge is two Hadamard edges in a row.
         path = [spiders[ends[0]], *([] if turns % 2 else [spider(0, graph.row(ends[0]))]), spiders[ends[1]]]
         for a, b in pairwise(path):
@@ -171,15 +174,19 @@ def _exact(number: float) -> Fraction:
 
 def _places(graph: Graph) -> dict[int, tuple[float, float]]:
     """(qubit, row) for each spider: a depth-first tree, with the outputs on the right."""
+    import networkx
+
+    roots = [*graph.outputs, *graph.discarded, *graph.edges]
+    links = networkx.DiGraph()
+    links.add_edges_from([(_START, root) for root in roots])
+    links.add_edges_from([(spider, other) for spider, around in graph.edges.items() for other in reversed(around)])
     places: dict[int, tuple[float, float]] = {}
     line, last_depth = -2, math.inf
-    for root in (*graph.outputs, *graph.discarded, *graph.edges):
-        stack = [(root, 0)]
-        while stack:
-            spider, depth = stack.pop()
-            if spider not in places:
-                line += 2 * (depth <= last_depth)
-                places[spider], last_depth = (line, depth), depth
-                stack += [(other, depth + (1 if edge is None else 2)) for other, edge in graph.edges[spider].items()]
+    for parent, spider in networkx.dfs_edges(links, _START):
+        # An edge with an angle needs a row for its phase.
+        depth = 0 if parent == _START else places[parent][1] + (1 if graph.edges[parent][spider] is None else 2)
+        if depth <= last_depth:
+            line += 2
+        places[spider], last_depth = (line, depth), depth
     deepest = max([depth for _, depth in places.values()], default=0)
     return {spider: (qubit, 1 + deepest - depth) for spider, (qubit, depth) in places.items()}
