@@ -17,7 +17,16 @@ _ITEM = re.compile(
     )""",
     re.VERBOSE,
 )
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
+_ESCAPES = {
+    "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]", "-LAB-": "<", "-RAB-": ">",
+    "\\/": "/", "\\*": "*",
+}  # fmt: skip
+_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
+_HEADING = re.compile(r"ID=\s*([^\s,]*)")
+_ASIDE = re.compile(r"#|(score|log probability)\s*=", re.IGNORECASE)
+# What EasyCCG and depccg write in place of a sentence that they could not parse.
+_FAILURE = re.compile(r"\(<L NP (NN NN fail N|(\S+ \S+ FAILED|FAILED( \S+){4}) NP)>\)")
+_NAMED_FEATURES = re.compile(r"\[\w+=\w+(?:,\w+=\w+)*\]")
 _COMBINATIONS = (Rule.FA, Rule.BA, Rule.FC, Rule.BC, Rule.BX, Rule.FX, Rule.GFC, Rule.GBC, Rule.GBX, Rule.GFX)
 _CONJ = atom("conj")
 
@@ -32,15 +41,40 @@ class _OpenNode(NamedTuple):
 def read_auto(
     text: str, source: str, on_error: Callable[[InputError], None] | None = None
 ) -> Iterator[tuple[int, Derivation]]:
-    """Yield each derivation with its line number. With `on_error`, a bad line is reported and skipped."""
+    """Yield each derivation with its line number. With `on_error`, a bad line is reported and skipped.
+
+    Of an n-best list, whose derivations share their ID and their words, only the first is given.
+    """
+    previous = None
+    for name, line in _entries(text, source):
+        try:
+            if _HEADING.match(line.text) or _FAILURE.fullmatch(line.text.strip()):
+                raise InputError("the parser that wrote this file failed on this sentence", line)
+            derivation = _Reader(line).read()
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+            continue
+        if name is None or (name, derivation.words) != previous:
+            yield line.line, derivation
+        previous = name, derivation.words
+
+
+def _entries(text: str, source: str) -> Iterator[tuple[str | None, Location]]:
+    """Each derivation's line with the ID above it; or the ID's own line, if no derivation follows it."""
+    name, unanswered = None, None
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
-        if line.strip() and not line.startswith(("ID=", "#")):
-            try:
-                yield number, _Reader(Location(source, number, text=line.rstrip())).read()
-            except InputError as error:
-                if on_error is None:
-                    raise
-                on_error(error)
+        place = Location(source, number, text=line.rstrip())
+        if heading := _HEADING.match(line):
+            if unanswered:
+                yield name, unanswered
+            name, unanswered = heading[1], place
+        elif line.strip() and not _ASIDE.match(line.lstrip()):
+            yield name, place
+            unanswered = None
+    if unanswered:
+        yield name, unanswered
 
 
 class _Reader:
@@ -71,7 +105,7 @@ class _Reader:
                 if item["leaf"]:
                     word = item["word"] or item["extended_word"]
                     self.steps.append(Step(Rule.WORD, self._category(item, "leaf"), len(self.words)))
-                    self.words.append(_BRACKETS.get(word, word.replace("\\/", "/")))
+                    self.words.append(_ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], word))
                 else:
                     self._close(open_nodes.pop())
                 if open_nodes:
@@ -85,7 +119,7 @@ class _Reader:
         """CCGbank writes "and Y", which is waiting for the first conjunct, as Y[conj]."""
         spelling = item[group].removesuffix("[conj]")
         try:
-            read = category(spelling)
+            read = category(_NAMED_FEATURES.sub(_as_one_feature, spelling))
         except InputError as error:
             raise self._error(error.message, item.start(group)) from None
         return read if spelling == item[group] else functor(read, BACKWARD, read)
@@ -105,6 +139,11 @@ class _Reader:
             self.steps.append(Step(Rule.UNARY, functor(result, BACKWARD, categories[0]), children[1]))
             rule, children, self.glued = Rule.BA, [children[0], len(self.steps) - 1], True
         self.steps.append(Step(rule, result, *children))
+
+
+def _as_one_feature(features: re.Match[str]) -> str:
+    """The Japanese CCGbank's `[case=ga,mod=nm]` becomes `[ga_nm]`."""
+    return "[" + "_".join(re.findall(r"=(\w+)", features[0])) + "]"
 
 
 def _binary_rule(result: Category, left: Category, right: Category) -> Rule | None:

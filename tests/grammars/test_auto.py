@@ -113,3 +113,38 @@ def test_reading_can_go_on_after_an_error():
     errors = []
     assert [line for line, _ in read_auto(f"oops\n{SENTENCE}", "x", errors.append)] == [2]
     assert [error.location.line for error in errors] == [1]
+
+
+@pytest.mark.parametrize(
+    ("failure", "line"),
+    [
+        ("(<L NP NN NN fail N>)", 2),
+        ("(<L NP POS POS FAILED NP>)", 2),
+        ("(<L NP FAILED XX XX XX XX NP>)", 2),
+        ("", 1),
+    ],
+)
+def test_a_parser_s_failure_is_no_sentence(failure, line):
+    errors, text = [], f"ID=1, log probability=-inf\n{failure}\nID=2\n{noun('fail')}\nID=3\n"
+    assert [found.words for _, found in read_auto(text, "x", errors.append)] == [("fail",)]
+    assert [(error.location.line, "failed" in error.message) for error in errors] == [(line, True), (5, True)]
+
+
+def test_only_the_best_of_an_n_best_list_is_read():
+    second_best = node("NP", leaf("N", "owls"))
+    entries = [(1, noun("owls")), (1, second_best), (2, noun("owls")), (2, noun("bats"))]
+    text = "".join(f"ID={name}, log probability=-0.5\nscore= -0.5\n{tree}\n" for name, tree in entries)
+    assert [line for line, _ in read_auto(text, "x")] == [3, 9, 12]
+    assert len(list(read_auto(f"{SENTENCE}\n{SENTENCE}", "x"))) == 2
+
+
+def test_escapes_inside_a_word_are_decoded():
+    assert read(node("N", leaf("N/N", "-LAB-b-RAB-"), leaf("N", ":-RRB-"))).words == ("<b>", ":)")
+
+
+def test_japanese_features():
+    plain, subject, sentence = "NP[case=nc,mod=nm,fin=f]", "NP[case=ga,mod=nm,fin=f]", "S[mod=nm,form=base,fin=f]"
+    crane = node(subject, leaf(plain, "鶴"), leaf(f"{subject}\\{plain}", "が"))
+    derivation = read(node(sentence, crane, leaf(f"{sentence}\\{subject}", "舞う")))
+    assert typed(derivation) == ["鶴: n", "が: n.r n", "舞う: n.r s"]
+    assert not derivation.glued
