@@ -24,6 +24,18 @@ _HEADER = re.compile(rb"\s*(\d{1,10}) (\d{1,5})\s*")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _MODEL_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _FILE_SUFFIXES = {".txt", ".vec", ".bin", ".gz", ".zip"}
+# How files that are often taken for word vectors begin, and what to do with each.
+_OTHER_FILES = {
+    b"PK\x03\x04": "is a zip archive; unpack it, and name the file of vectors that it holds",
+    b"\xba\x16\x4f\x2f": "is a fastText model; give its .vec file, or what `fasttext print-word-vectors` writes",
+    b"BZh9": "is compressed with bzip2; unpack it",
+    b"\xfd7zXZ": "is compressed with xz; unpack it",
+    b"\x28\xb5\x2f\xfd": "is compressed with Zstandard; unpack it",
+    b"\x93NUMPY": "is a NumPy array, which names no words; save the vectors as text, each after its word",
+    b"\x80": "is a pickle, as gensim saves; write the vectors with its save_word2vec_format",
+    b"\xff\xfe": "is UTF-16; save it as UTF-8",
+    b"\xfe\xff": "is UTF-16; save it as UTF-8",
+}
 _INPUT_EMBEDDINGS = re.compile(r"(^|\.)(word_embeddings|wte|embed_tokens|tok_embeddings|shared)\.weight$|^embeddings$")
 
 
@@ -42,7 +54,7 @@ def load_vectors(source: FilePath, words: Iterable[str] | None = None, *, common
     if isinstance(source, str) and _MODEL_NAME.fullmatch(source) and not looks_local:
         return _from_model(_download(source), source, wanted, common)
     try:
-        with gzip.open(path) if path.suffix == ".gz" else open(path, "rb") as file:
+        with open(path, "rb") as raw, gzip.open(raw) if raw.peek().startswith(b"\x1f\x8b") else raw as file:
             return _from_file(io.BufferedReader(file, 1 << 16), str(source), wanted, common)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
@@ -53,6 +65,7 @@ def load_vectors(source: FilePath, words: Iterable[str] | None = None, *, common
 
 
 def _from_file(file: io.BufferedReader, source: str, words: list[str] | None, common: int) -> dict[str, Vector]:
+    _refuse_other_files(file.peek(), source)
     first = file.readline(1 << 20).removeprefix(b"\xef\xbb\xbf")
     header = _HEADER.fullmatch(first)
     width = int(header[2]) if header else len(first.split()) - 1
@@ -79,6 +92,16 @@ def _from_file(file: io.BufferedReader, source: str, words: list[str] | None, co
         return found
     asked = {word: found.get(word, found.get(word.lower())) for word in words}
     return dict(islice(found.items(), common)) | {word: vector for word, vector in asked.items() if vector is not None}
+
+
+def _refuse_other_files(start: bytes, source: str) -> None:
+    causes = [cause for opening, cause in _OTHER_FILES.items() if start.startswith(opening)]
+    if start[257:263] in (b"ustar\0", b"ustar "):
+        causes.append("is a tar archive; unpack it, and name the file of vectors that it holds")
+    if start[4:10] == b'\0\0\0\0{"':
+        causes.append("is a safetensors file, which names no words; give the folder that also has its tokenizer.json")
+    if causes:
+        raise InputError(causes[0], Location(source))
 
 
 def _is_text(start: bytes, width: int) -> bool:

@@ -1,4 +1,8 @@
 import gzip
+import lzma
+import pickle
+import struct
+import zipfile
 
 import numpy as np
 import pytest
@@ -74,3 +78,19 @@ def test_a_model_gives_the_mean_of_a_words_pieces(tmp_path):
     save_file(weights, tmp_path / "model.safetensors")
     assert plain(load_vectors(tmp_path)) == {"owl": [2, 3], "hunt": [6, 7]}
     assert plain(load_vectors(str(tmp_path), ["Owls", "mice"])) == {"Owls": [3, 4]}
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: zipfile.ZipFile(path, "w").writestr("v.txt", "owl 1 2"), "zip archive"),
+        (lambda path: path.write_bytes(struct.pack("<4i", 793712314, 12, 300, 5)), "fastText model"),
+        (lambda path: path.write_bytes(pickle.dumps({"owl": [1, 2]})), "pickle"),
+        (lambda path: path.write_bytes(lzma.compress(b"owl 1 2")), "xz"),
+        (lambda path: path.write_text("owl 1 2", "utf-16"), "UTF-16"),
+    ],
+)
+def test_a_file_of_another_kind_is_named_as_what_it_is(tmp_path, write, cause):
+    write(tmp_path / "vectors.bin")
+    with pytest.raises(InputError, match=cause):
+        load_vectors(tmp_path / "vectors.bin")
