@@ -92,3 +92,18 @@ def test_the_kernel_cache_shared_damaged_or_unwritable(start):
     assert ending(start(*command, cache="cache", room=0)) == first
     assert sorted(Path("cache/kernels").iterdir()) == entries
     assert ending(start(*command, cache="one.jsonl/not-a-folder")) == first
+
+
+def test_the_next_run_clears_what_a_killed_one_left(qnlpc, start):
+    process = start("compile", "-", "-o", "out", stdin=PIPE)
+    while not list(Path("out").glob(".qnlpc-*/manifest.json")):
+        assert process.poll() is None
+    Path("one.jsonl").write_text(Path("s.jsonl").read_text().partition("\n")[0])
+    Path("out/.qnlpc-settings").mkdir()
+    Path("out/.qnlpc-settings/mine.txt").touch()
+    qnlpc("compile", "one.jsonl", "-o", "out")
+    assert len(list(Path("out").glob(".qnlpc-*"))) == 2
+    process.kill()
+    ending(process)
+    qnlpc("compile", "one.jsonl", "-o", "out")
+    assert sorted(os.listdir("out")) == [".qnlpc-settings", "0001.qasm", "manifest.json"]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +24,7 @@ from qnlpc.textfiles import FilePath
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT, MANIFEST_VERSION = "qnlpc-manifest", 1
 _OUR_FILE = re.compile(r"\d{4,}\.\w+")
+_STAGING = re.compile(r"\.qnlpc-(?:(?P<process>\d{1,9})-)?\w{8}")
 
 
 class Emitted(NamedTuple):
@@ -73,6 +76,7 @@ def write_folder(
     format_ = find_format(emit)
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned_staging(folder)
     earlier = _earlier_files(folder / MANIFEST)
     foreign = set(os.listdir(folder)) - earlier
     heading: dict[str, object] = {"format": MANIFEST_FORMAT, "version": MANIFEST_VERSION}
@@ -81,7 +85,7 @@ def write_folder(
     if compiler.model:
         heading["labels"] = compiler.model.labels
     names: list[str] = []
-    with TemporaryDirectory(prefix=".qnlpc-", dir=folder) as staging:
+    with TemporaryDirectory(prefix=f".qnlpc-{os.getpid()}-", dir=folder) as staging:
         with open(f"{staging}/{MANIFEST}", "w", encoding="ascii") as manifest:
             manifest.write(json.dumps(heading)[:-1] + ', "sentences": [')
             for artefact in _artefacts(compiler, sentences, format_):
@@ -101,6 +105,32 @@ def write_folder(
             for name in [MANIFEST, *names]:
                 os.replace(f"{staging}/{name}", f"{folder}/{name}")
     return len(names)
+
+
+def is_artefact_name(name: str) -> bool:
+    """Whether `write_folder` may write, or remove, a file of this name."""
+    return name == MANIFEST or _OUR_FILE.fullmatch(name) is not None
+
+
+def _clear_abandoned_staging(folder: Path) -> None:
+    """Remove what a run that was killed left half-written."""
+    for path in folder.glob(".qnlpc-*"):
+        staging = _STAGING.fullmatch(path.name)
+        if not staging or (staging["process"] and _is_running(int(staging["process"]))):
+            continue
+        with suppress(OSError):
+            if all(map(is_artefact_name, os.listdir(path))):
+                shutil.rmtree(path)
+
+
+def _is_running(process: int) -> bool:
+    """In a container each run may get the same number, so this process's own is an earlier run's."""
+    import psutil
+
+    try:
+        return process != os.getpid() and psutil.Process(process).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
 
 
 def _entry(sentence: Sentence) -> dict[str, object]:
