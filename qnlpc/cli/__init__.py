@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TextIO
 
 from cyclopts import App, ArgumentCollection, CycloptsError, Parameter
@@ -84,12 +85,22 @@ def _configure(arguments: Sequence[str]) -> list[str]:
             rest += [argument, *remaining] if argument == "--" else [argument]
     if len(paths) > 1 or "" in paths:
         raise UsageError("--config takes one TOML file")
-    app.config = (_refuse_fractions,)
+    app.config = checks = (_refuse_fractions, partial(_guard_files, paths))
     if paths:
         from qnlpc.cli.config import Config
 
-        app.config = (Config(paths[0], app, COMMANDS), _refuse_fractions)
+        app.config = (Config(paths[0], app, COMMANDS), *checks)
     return rest
+
+
+def _guard_files(config: list[str], app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    from qnlpc.cli.guard import guard
+
+    given = {"config": config}
+    for argument in arguments:
+        name = argument.keys[-1] if argument.keys else argument.field_info.name
+        given[name] = [*given.get(name, ()), *(token.value for token in argument.tokens)]
+    guard(commands, given)
 
 
 def _refuse_fractions(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:

@@ -231,7 +231,7 @@ def test_textual_ir_is_drawn(qnlpc, compiler):
 def test_bad_requests_are_named_and_write_nothing(qnlpc, wildlife):
     lexicon = wildlife[1:]
     Path("mixed.txt").write_text("Owls hunt zebras.\nOwls hunt mice.\n")
-    assert "one of .svg" in qnlpc("draw", "mixed.txt", "-o", "mixed.txt", status=2).err
+    assert "one of .svg" in qnlpc("draw", "mixed.txt", "-o", "notes.txt", status=2).err
     assert "no sentence on line 7" in qnlpc("draw", "mixed.txt", *lexicon, "--line", 7, status=1).err
     assert "mixed.txt:1:11" in qnlpc("draw", "mixed.txt", *lexicon, "-o", "a.svg", status=1).err
     assert "needs a CCG" in qnlpc("draw", "mixed.txt", "--reader", "spiders", "--stage", "ccg", status=1).err

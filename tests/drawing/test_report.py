@@ -64,7 +64,7 @@ def test_a_classical_ansatz_has_a_report(qnlpc, lexicon):
 def test_no_other_file_is_lost(qnlpc, lexicon):
     Path("in.txt").write_text("Owls hunt zebras.\n")
     Path("page.html").write_text("earlier")
-    assert ".html" in qnlpc("compile", "in.txt", *lexicon, "--report", "in.txt", status=2).err
+    assert ".html" in qnlpc("compile", "in.txt", *lexicon, "--report", "notes.txt", status=2).err
     qnlpc("compile", "in.txt", *lexicon, "--report", "page.html", status=1)
     assert Path("page.html").read_text() == "earlier"
 
