@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qnlpc.ir.derivation import Derivation, Rule
+from qnlpc.ir.support.printable import printable
 
 # Deeper branches stop moving right, so that the output stays linear in a long sentence.
 _MAX_INDENT = 120
@@ -23,4 +24,4 @@ def outline(derivation: Derivation) -> str:
         stack.append((left if right < 0 else right, indent + "└─ ", indent + "   "))
         if right >= 0:
             stack.append((left, indent + "├─ ", indent + "│  "))
-    return "".join(lines)
+    return printable("".join(lines))

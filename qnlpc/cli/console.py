@@ -1,4 +1,4 @@
-"""What the command says on standard error."""
+"""What the command says on standard error, and shows on standard output."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from qnlpc.ir.errors import QnlpcError
+from qnlpc.ir.errors import Location, QnlpcError
+from qnlpc.ir.support.printable import printable
 from qnlpc.reporting import Reporter
 
 if TYPE_CHECKING:
@@ -33,11 +34,17 @@ def terminal() -> Console:
 
 def say(message: str, style: str | None = None) -> None:
     """Rich is slow to import, so only a terminal gets it. A log that cannot be written does not stop the job."""
+    message = printable(message)
     if sys.stderr.isatty():
         terminal().print(message, style=style)
     else:
         with suppress(OSError):
             print(message, file=sys.stderr)
+
+
+def show(line: str) -> None:
+    """Print a line of results, which may hold users' text."""
+    print(printable(line))
 
 
 def complain(error: QnlpcError) -> None:
@@ -59,12 +66,17 @@ def tracked(
 
 
 class ConsoleReporter(Reporter):
-    """Prints each failure and carries on."""
+    """Prints each failure and carries on. `failures` keeps their places and causes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.failures: list[tuple[Location | None, str]] = []
 
     def note(self, message: str) -> None:
         say(message, "dim")
 
     def failed(self, error: QnlpcError) -> None:
+        self.failures.append((error.location, error.message))
         complain(error)
 
     def finish(self, done: str) -> int:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from json import dumps
 from typing import TYPE_CHECKING
 
+from qnlpc.cli.console import show
+
 if TYPE_CHECKING:
     from qnlpc.evaluation import Result
     from qnlpc.sampling.results import Sample
@@ -24,7 +26,7 @@ def print_exact(results: Iterable[Result], backend: str | None, json: bool) -> i
             numbers = (
                 " ".join(f"{p:.4f}" for p in probabilities) if len(probabilities) > 1 else f"ln|v|² = {log_norm:.4f}"
             )
-            print(f"{sentence.line:>4}  {numbers}  {sentence.text}")
+            show(f"{sentence.line:>4}  {numbers}  {sentence.text}")
     return count
 
 
@@ -44,4 +46,4 @@ def print_samples(samples: Iterable[Sample], json: bool) -> None:
         else:
             numbers = " ".join(f"{value:.3f} [{low:.3f}, {high:.3f}]" for value, (low, high) in rows)
             source = f"kept {sample.kept:,} of {sample.shots:,}"
-        print(f"{line:>4}  {heading}{numbers}  {source} on {sample.backend}  {text}")
+        show(f"{line:>4}  {heading}{numbers}  {source} on {sample.backend}  {text}")

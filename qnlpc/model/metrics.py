@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qnlpc.ir.errors import InputError
+from qnlpc.corpus.labels import class_of
+from qnlpc.ir.errors import InputError, Location
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.printable import printable
 from qnlpc.model.task import Labelled, Task
 from qnlpc.reporting import Reporter
 
@@ -42,23 +45,40 @@ def score(task: Task, wanted: Floats, found: Floats) -> Scores:
 
 
 class Scorecard:
-    """Gathers the answers to those examples of a stream that have a label."""
+    """Gathers the answers to a stream of examples. A label that the model lacks counts as a wrong answer."""
 
     def __init__(self, task: Task, reporter: Reporter) -> None:
         self.task, self.reporter = task, reporter
         self._pairs: list[tuple[float, float]] = []
+        self._classes = {class_of(label): number for number, label in enumerate(task.labels)}
+        self._left_out: list[tuple[Location, str]] = []
 
     def add(self, example: Labelled, answer: str | float) -> None:
         if example.label is None:
-            return
-        found = self.task.labels.index(answer) if isinstance(answer, str) else answer
-        try:
-            self._pairs.append((self.task.value(example), found))
-        except InputError as error:
-            self.reporter.note(f"{error.location}: not scored: {error.message}")
+            self._left_out.append((Location(example.place.source, example.place.line), "it has no label"))
+        elif isinstance(answer, str):
+            self._pairs.append((self._class(example.label, example.place), self.task.labels.index(answer)))
+        else:
+            try:
+                self._pairs.append((self.task.value(example), answer))
+            except InputError as error:
+                self.reporter.note(f"{error.location}: not scored: {error.message}")
+                self._left_out.append((example.place, error.message))
 
-    def scores(self) -> Scores | None:
-        return score(self.task, *np.array(self._pairs).T) if self._pairs else None
+    def scores(self, failures: Iterable[tuple[Location | None, str]] = ()) -> Scores | None:
+        """`left_out` lists the rows that the figures do not cover, among them the `failures` that got no answer."""
+        if not self._pairs:
+            return None
+        labels = self.task.labels + tuple(self._classes)[len(self.task.labels) :]
+        rows = sorted((place or Location(""), cause) for place, cause in [*self._left_out, *failures])
+        left_out = [{"source": place.source, "line": place.line, "cause": cause} for place, cause in rows]
+        return score(replace(self.task, labels=labels), *np.array(self._pairs).T) | {"left_out": left_out}
+
+    def _class(self, label: str, place: Location) -> int:
+        if class_of(label) not in self._classes:
+            self._classes[class_of(label)] = len(self._classes)
+            self.reporter.note(f"{place}: the model has no label {label!r}, so each row with it counts as wrong")
+        return self._classes[class_of(label)]
 
 
 def spearman(ours: ArrayLike, theirs: ArrayLike) -> float:
@@ -78,7 +98,7 @@ def main_metric(scores: Scores) -> str:
 def format_score(name: str, scores: Scores) -> str:
     """For the scores of classes, of real values, or of a ranking."""
     describe = {"accuracy": _of_classes, "map": _of_ranking, "mean_squared_error": _of_values}[main_metric(scores)]
-    return describe(name, scores)
+    return printable(describe(name, scores))
 
 
 def aligned(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.ljust) -> list[str]:
@@ -87,9 +107,14 @@ def aligned(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.
     return ["  ".join(map(pad, row, widths)).rstrip() for row in rows]
 
 
+def _coverage(scores: Scores) -> str:
+    left_out = len(scores.get("left_out", ()))
+    return f"{scores['examples']:,} examples" + (f"; {left_out:,} more left out" if left_out else "")
+
+
 def _of_classes(name: str, scores: Scores) -> str:
     summary = (
-        f"{name} ({scores['examples']:,} examples): accuracy {scores['accuracy']:.1%}, "
+        f"{name} ({_coverage(scores)}): accuracy {scores['accuracy']:.1%}, "
         f"macro F1 {scores['macro_f1']:.3f}, majority baseline {scores['majority_baseline']:.1%}"
     )
     table = [["true \\ predicted", *scores["labels"]]]
@@ -100,7 +125,7 @@ def _of_classes(name: str, scores: Scores) -> str:
 def _of_values(name: str, scores: Scores) -> str:
     correlation = "undefined" if scores["correlation"] is None else f"{scores['correlation']:.3f}"
     return (
-        f"{name} ({scores['examples']:,} examples): "
+        f"{name} ({_coverage(scores)}): "
         f"mean squared error {scores['mean_squared_error']:.4g} (always the mean: {scores['mean_baseline']:.4g}), "
         f"mean absolute error {scores['mean_absolute_error']:.4g}, correlation {correlation}"
     )

@@ -25,12 +25,22 @@ class Labelled(Protocol):
     def place(self) -> Location: ...
 
 
-def _number(label: str) -> float | None:
+def number_of(label: str) -> float | None:
     try:
         value = float(label)
     except ValueError:
         return None
     return value if math.isfinite(value) else None
+
+
+def are_scores(values: Sequence[float], examples: int) -> bool:
+    """Whether the different numbers that label so many examples are real values, and not classes."""
+    if not all(value.is_integer() for value in values):
+        return True
+    if len(values) <= _MAX_NUMBERED_CLASSES:
+        return False
+    # Classes numbered from 0 or 1 leave no gap, and each has several examples.
+    return not (max(values) - min(values) == len(values) - 1 and min(values) in (0, 1) and examples >= 3 * len(values))
 
 
 def label_of(example: Labelled) -> str:
@@ -53,17 +63,14 @@ class Task:
         spellings: dict[str, str] = {}
         for label in dict.fromkeys(map(label_of, examples)):
             spellings.setdefault(class_of(label), label)
-        numbers = {label: _number(label) for label in spellings.values()}
+        numbers = {label: number_of(label) for label in spellings.values()}
         values = [value for value in numbers.values() if value is not None]
         numeric = len(values) == len(numbers)
         source = Location(examples[0].place.source)
         if len(numbers) < 2:
             raise InputError(f"every example has the label {examples[0].label!r}, so there is nothing to learn", source)
         if kind is None and numeric:
-            # Classes numbered from 0 or 1 leave no gap, and each has several examples.
-            numbered = max(values) - min(values) == len(values) - 1 and min(values) in (0, 1)
-            many = len(values) > _MAX_NUMBERED_CLASSES and not (numbered and len(examples) >= 3 * len(values))
-            kind = "real" if many or not all(value.is_integer() for value in values) else "classes"
+            kind = "real" if are_scores(values, len(examples)) else "classes"
         if kind == "real":
             real = cls((), min(values, default=0.0), max(values, default=1.0))
             for example in examples:
@@ -88,7 +95,7 @@ class Task:
                     f"the label {label!r} is not in the training set{suggest(label, self.labels)}", example.place
                 )
             return self._classes[class_of(label)]
-        value = _number(label)
+        value = number_of(label)
         if value is None:
             raise InputError(f"the label {label!r} is not a number", example.place)
         return value
