@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from qnlpc.corpus.classes import class_files, class_name, names_a_class
+from qnlpc.corpus.classes import class_files, class_name, class_names, names_a_class
 from qnlpc.corpus.examples import Example, Layout
 from qnlpc.corpus.labels import pointing_out_rare_labels
-from qnlpc.corpus.plain import without_tags
+from qnlpc.corpus.markup import is_from_the_web, without_html, without_tags
 from qnlpc.ir.errors import InputError, Location
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath, read_text, source_name
@@ -33,7 +33,7 @@ _ALIASES = {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xlsx": "xlsx"}
 _UNREAD = {"xls", "ods", "numbers", "parquet", "docx", "pdf"}
 _ARCHIVES = {"gz", "bz2", "xz", "zst", "zip", "tar", "tgz"}
 # Standard input has no name to go by.
-_OPENINGS = {"jsonl": r'\s*\{\s*"', "json": r'\s*\[\s*\{\s*"', "ir": r"qnlpc \d+\n"}
+_OPENINGS = {"jsonl": r'\s*\{\s*"[^\n]*\}\s*\n\s*\S', "json": r'\s*(\[\s*\{?|\{)\s*"', "ir": r"qnlpc \d+\n"}
 
 
 def read_corpus(path: FilePath, layout: Layout | None = None, reporter: Reporter | None = None) -> Iterator[Example]:
@@ -64,9 +64,9 @@ def _format_by_name(path: FilePath) -> str | None:
     return ending if ending in _READERS else _ALIASES.get(ending)
 
 
-def _file(path: FilePath, layout: Layout, reporter: Reporter) -> Iterator[Example]:
+def _file(path: FilePath, layout: Layout, reporter: Reporter, label: str | None = None) -> Iterator[Example]:
     source, kind = source_name(path), layout.input_format or _format_by_name(path)
-    text = "" if kind == "xlsx" else read_text(path)
+    text = "" if kind == "xlsx" else read_text(path, layout.encoding, reporter)
     if kind != "xlsx" and (not text or text.isspace()):
         raise InputError("holds no sentences", Location(source))
     if kind is None and path == "-":
@@ -74,9 +74,8 @@ def _file(path: FilePath, layout: Layout, reporter: Reporter) -> Iterator[Exampl
     if layout.split_sentences and kind not in (None, "text"):
         reporter.note(f"{source}: keeping each example whole, since --split-sentences is for plain text")
 
-    label = None
-    if layout.file_labels or (kind is None and names_a_class(Path(path), text, layout)):
-        label = class_name(path)
+    if label or layout.file_labels or (kind is None and names_a_class(Path(path), text, layout)):
+        label = label or class_name(path, layout.labels)
         layout = replace(layout, labelled=False)
         reporter.note(f"{source}: every example has the label {label!r}, from the file's name")
     if kind == "xlsx":
@@ -85,15 +84,22 @@ def _file(path: FilePath, layout: Layout, reporter: Reporter) -> Iterator[Exampl
         examples = read_workbook(path, layout, reporter)
     else:
         examples = resolve_name(f"{__name__}.{_READERS[kind or 'text']}")(text, source, layout, reporter)
+    if layout.html or (layout.html is None and (kind not in (None, "text") or is_from_the_web(text))):
+        examples = without_html(examples, source, reporter)
     return examples if label is None else (example._replace(label=label) for example in examples)
 
 
 def _folder(folder: Path, layout: Layout, reporter: Reporter) -> Iterator[Example]:
-    for entry, members in class_files(folder).items():
+    classes = class_files(folder)
+    for (entry, members), name in zip(classes.items(), class_names(list(classes), layout.labels)):
         if entry.is_file():
-            yield from _file(entry, replace(layout, file_labels=True), reporter)
+            yield from _file(entry, layout, reporter, name)
             continue
         reporter.note(f"{entry}: each of its {len(members):,} files is one example with the label {entry.name!r}")
-        for member in members:
-            text = " ".join(read_text(member).split())
-            yield Example(text, Location(str(member), 1, 1, text), entry.name)
+        examples = (_whole_file(member, entry.name, layout, reporter) for member in members)
+        yield from examples if layout.html is False else without_html(examples, str(entry), reporter)
+
+
+def _whole_file(path: Path, label: str, layout: Layout, reporter: Reporter) -> Example:
+    text = " ".join(read_text(path, layout.encoding, reporter).split())
+    return Example(text, Location(str(path), 1, 1, text), label)

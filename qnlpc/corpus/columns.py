@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qnlpc.corpus.examples import Layout
-from qnlpc.corpus.labels import NUMBER, class_of
+from qnlpc.corpus.labels import NUMBER, is_expected
 from qnlpc.ir.errors import InputError
 
 # Each is in order of preference, and matches a name in lower case with only its letters and digits.
@@ -27,6 +27,8 @@ _ID_NAME = re.compile(
     r"|(row|line|sentence|sent|text|doc|pair|item|q)?(id|idx|index|no|nr|num|number)\d?|unnamed\d*|row"
 )
 _PAIR_NAME = re.compile(r"(text|sentence|sent|s|word|w|question|q|phrase)(1|2|a|b)")
+_DATE_OR_ADDRESS = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}([ T]\d\d?:\d.*)?|\d{4}年[\d月日]+|\w+://\S+")
+_CODE = re.compile(r"[^\d ]*\d[^ ]*")
 _FIRST_OF_PAIR = ("question", "query", "premise")
 _SHOWN_COLUMNS = 12
 
@@ -70,20 +72,21 @@ class Column:
         if self.name and (_ID_NAME.fullmatch(_key(self.name)) or re.search(r"([\W_](?i:id)|[a-z]I[dD])$", self.name)):
             return True
         if len(self.values) < 3 or len(set(self.values)) < len(self.values):
-            return False
+            return all(map(_DATE_OR_ADDRESS.fullmatch, self.values))
         if all(value.isdecimal() and len(value) < 20 for value in self.values):
             numbers = list(map(int, self.values))
             return numbers == sorted(numbers)
-        return not self.numeric and all(re.search(r"\d", value) and " " not in value for value in self.values)
+        return not self.numeric and all(_DATE_OR_ADDRESS.fullmatch(v) or _CODE.fullmatch(v) for v in self.values)
 
 
 class Choice(NamedTuple):
-    text: Column
-    second: Column | None
+    text: list[Column]  # The cells of several columns are joined by spaces.
+    second: list[Column]
     label: Column | None
 
     def __str__(self) -> str:
-        texts = f"the texts from {self.text} and {self.second}" if self.second else f"the text from {self.text}"
+        text, second = (" + ".join(map(str, columns)) for columns in (self.text, self.second))
+        texts = f"the texts from {text} and {second}" if second else f"the text from {text}"
         return f"reading {texts}, and " + (f"the label from {self.label}" if self.label else "no label")
 
 
@@ -107,27 +110,27 @@ def is_header(cells: Sequence[str], layout: Layout, *, surely: bool = False) -> 
 def choose_columns(columns: list[Column], layout: Layout) -> Choice:
     text = _asked(columns, layout.text_column, "--text-column")
     second = _asked(columns, layout.second_column, "--second-column")
-    label = _asked(columns, layout.label_column, "--label-column")
-
+    label = [_one(columns, layout.label_column, "--label-column")] if layout.label_column else []
     for column in _named(columns, _TEXT_NAMES[:1]):
         if not (column.values or text):
             raise InputError(f"{column} is empty; give --text-column if another holds the text")
 
     def free() -> list[Column]:
-        return [column for column in columns if column.values and all(column is not c for c in (text, second, label))]
+        return [column for column in columns if column.values and column not in text + second + label]
 
     if layout.wants_pairs and not (text and second):
         missing = _texts(free(), 2 - bool(text or second), of_pair=True)
-        text = text or missing.pop(0)
-        second = second or missing.pop(0)
-    text = text or _texts(free(), 1, of_pair=False)[0]
-    label = None if layout.labelled is False else label or _label(free(), layout)
-    return Choice(text, second, label)
+        text, second = text or missing[:1], second or missing[-1:]
+    text = text or _texts(free(), 1, of_pair=False)
+    return Choice(text, second, None if layout.labelled is False else label[0] if label else _label(free(), layout))
 
 
-def _asked(columns: list[Column], name: str | None, option: str) -> Column | None:
-    if name is None:
-        return None
+def _asked(columns: list[Column], names: str | None, option: str) -> list[Column]:
+    whole = names is not None and any(column.name == names for column in columns)
+    return [_one(columns, name.strip(), option) for name in ([names] if whole else names.split(","))] if names else []
+
+
+def _one(columns: list[Column], name: str, option: str) -> Column:
     named = [column for column in columns if column.name == name]
     named = named or [column for column in columns if column.name and _key(column.name) == _key(name)]
     numbered = {"first": columns[0], "last": columns[-1]} | {str(column.index + 1): column for column in columns}
@@ -154,10 +157,8 @@ def _texts(columns: list[Column], count: int, *, of_pair: bool) -> list[Column]:
         if len(found) == count:
             return sorted(found, key=_place_in_pair)
         if len(found) > count:
-            if len(found) == 2 and not of_pair:
-                options += ", or --pairs for both"
-            if not any(column.name for column in columns):
-                options += ", or --input-format text for whole lines"
+            options += " (join several with commas)" + ", or --pairs for two" * (len(found) % 2 == 0 and not of_pair)
+            options += "" if any(column.name for column in columns) else ", or --input-format text for whole lines"
             what = "hold the two texts" if of_pair else "holds the text"
             raise InputError(f"cannot tell which of {_listed(found)} {what}; give {options}")
     what = "two columns" if of_pair else "a column"
@@ -172,9 +173,8 @@ def _place_in_pair(column: Column) -> tuple[bool, str]:
 def _label(columns: list[Column], layout: Layout) -> Column | None:
     named = _named(columns, _LABEL_NAMES)
     found = named or [column for column in columns if not column.prose and not column.identifier]
-    if layout.labels and (len(found) > 1 or not (named or layout.needs_labels)):
-        classes = set(map(class_of, layout.labels))
-        known = [column for column in found if not classes.isdisjoint(map(class_of, column.values))]
+    if layout.knows_labels and (len(found) > 1 or not (named or layout.needs_labels)):
+        known = [column for column in found if any(is_expected(value, layout) for value in column.values)]
         found = known if known or not layout.needs_labels else found
     if layout.needs_labels and not found and len(columns) == 1 and not columns[0].name:
         found = columns

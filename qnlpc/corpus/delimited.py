@@ -12,7 +12,7 @@ from itertools import islice
 
 from qnlpc.corpus.columns import is_header
 from qnlpc.corpus.examples import Example, Layout
-from qnlpc.corpus.labels import is_label
+from qnlpc.corpus.labels import are_labels, is_label
 from qnlpc.corpus.tables import TITLE_ROWS, Row, read_table
 from qnlpc.ir.errors import UsageError
 from qnlpc.reporting import Reporter
@@ -57,24 +57,21 @@ def hidden_delimiter(lines: list[str], layout: Layout) -> str | None:
         rows = list(_rows(lines, delimiter))
         if any(is_header(row.cells, layout, surely=True) for row in rows[:TITLE_ROWS]):
             return delimiter
-        enough = len(rows) > 1 or (rows and layout.labelled)
-        if not enough or layout.labelled is False or any(len(row.cells) < 2 for row in rows):
+        fewest = 1 if layout.labelled or layout.labels else 2
+        if len(rows) < fewest or layout.labelled is False or any(len(row.cells) < 2 for row in rows):
             continue
-        firsts, lasts = [row.cells[0] for row in rows], [row.cells[-1] for row in rows]
+        first, last = (layout.labelled or are_labels([row.cells[end] for row in rows], layout) for end in (0, -1))
         starts_labelled = all(is_label(line.split()[0], layout) for line in lines)
         if delimiter == "\t":
             even = len({len(row.cells) for row in rows}) == 1
-            labelled = any(all(is_label(cell, layout) for cell in end) for end in (firsts, lasts))
             # A label, a tab and a sentence is plain text, in which quotes are the sentence's own.
-            if even and (len(rows[0].cells) > 2 if starts_labelled else True) and (labelled or layout.labelled):
+            if even and (first or last) and not (starts_labelled and len(rows[0].cells) == 2):
                 return delimiter
         elif not starts_labelled:
             # Not the comma of `1,000`, nor one with a space after it.
-            ends = [(firsts, rf"^[^\s{delimiter}]+{delimiter}[^\s\d]"), (lasts, rf"\D{delimiter}[^\s{delimiter}]+\s*$")]
-            for cells, pattern in ends:
-                labelled = layout.labelled or all(is_label(cell, layout) for cell in cells)
-                if labelled and all(re.search(pattern, row.raw) for row in rows):
-                    return delimiter
+            ends = [(first, rf"^[^\s{delimiter}]+{delimiter}[^\s\d]"), (last, rf"\D{delimiter}[^\s{delimiter}]+\s*$")]
+            if any(labelled and all(re.search(pattern, row.raw) for row in rows) for labelled, pattern in ends):
+                return delimiter
     return None
 
 

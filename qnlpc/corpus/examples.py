@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from qnlpc.ir.errors import Location
@@ -29,13 +31,13 @@ class Layout:
     labelled: bool | None = None
     """Whether each example has a label. By default, if a column holds one, or all lines start with a number."""
     labels: tuple[str, ...] = ()
-    """Words that count as labels, as numbers do. A model's own labels always count."""
+    """Words that count as labels, as numbers do. Default: the model's labels, and then no others count."""
     file_labels: bool | None = None
     """Each file is one class, and its name is the label, as in pos.txt or reviews.neg."""
     pairs: bool = False
     """Each row holds two texts."""
     text_column: str | None = None
-    """The column with the text: its name, its number from 1, or `last`."""
+    """The column with the text: its name, its number from 1, or `last`. Several, with commas between, are joined."""
     second_column: str | None = None
     """The column with the other text of a pair."""
     label_column: str | None = None
@@ -47,11 +49,32 @@ class Layout:
     sheet: str | None = None
     """The name of the workbook's sheet to read."""
     tagged: bool | None = None
-    """Whether words are written word_TAG. The tags are dropped."""
+    """Whether words are written word_TAG, word/TAG or word|TAG. The tags are dropped."""
     split_sentences: bool = False
     """Read running prose, with one example to a sentence instead of one to a line."""
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "xlsx", "ir", "auto", "conllu"] | None = None
     """The format, where the file's name does not tell it."""
+    encoding: str | None = None
+    """The encoding of the files, such as cp1252 or shift-jis."""
+    html: bool | None = None
+    """Whether to drop HTML tags such as `<br />` and decode entities such as `&amp;`."""
+
+    def for_model(self, labels: Sequence[str], low: float = -math.inf, high: float = math.inf) -> Layout:
+        """The layout in which a model decides what is a label: one of its `labels`, or else a score near its range."""
+        if self.labels:
+            return self
+        margin = high - low
+        scores = None if labels else (low - margin, high + margin)
+        return replace(_ModelLayout(**vars(self)), labels=tuple(labels), scores=scores)
+
+    @property
+    def knows_labels(self) -> bool:
+        """Whether a model, or `labels`, says what to expect."""
+        return bool(self.labels)
+
+    def expects_number(self, value: float) -> bool:
+        """Whether a number that is not among `labels` still counts as a label."""
+        return True
 
     @property
     def wants_pairs(self) -> bool:
@@ -60,3 +83,17 @@ class Layout:
     @property
     def needs_labels(self) -> bool:
         return bool(self.labelled) or (self.labelled is None and self.label_column is not None)
+
+
+@dataclass(frozen=True)
+class _ModelLayout(Layout):
+    """Apart from `Layout`, whose fields are all options of the command."""
+
+    scores: tuple[float, float] | None = None
+
+    @property
+    def knows_labels(self) -> bool:
+        return True
+
+    def expects_number(self, value: float) -> bool:
+        return self.scores is not None and self.scores[0] <= value <= self.scores[1]

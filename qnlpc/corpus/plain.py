@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 
 from qnlpc.corpus.examples import Example, Layout
-from qnlpc.corpus.labels import NUMBER, is_label
+from qnlpc.corpus.hints import hint
+from qnlpc.corpus.labels import NUMBER, is_expected, is_label
+from qnlpc.corpus.prose import read_prose
 from qnlpc.ir.errors import InputError, Location
 from qnlpc.reporting import Reporter
 
@@ -16,8 +18,7 @@ _LINE = re.compile(r"[^\n]*\n?")
 _FIRST = re.compile(r"\s*(?:__label__)?(?P<label>\S+)\s+(?P<text>\S.*)")
 _LAST = re.compile(r"\s*+(?P<text>\S.*)\s(?P<label>\S++)\s*+$")
 _ENDS = {"first": _FIRST, "1": _FIRST, "last": _LAST}
-_HEADER = re.compile(r"\W*(label|class)\s+(sentence|text)\s*|\W*(sentence|text)\s+(label|class)\s*", re.IGNORECASE)
-_TAG = re.compile(r"(?<=\S)_(?:[A-Z][A-Z0-9$+-]*|-[LR]RB-|[.,:;$#`'()]{1,2})(?!\S)")
+_HEADER = re.compile(r"(?i)\W*((label|class)\s+(sentence|text)|(sentence|text)\s+(label|class)|0\t1)\s*")
 _SAMPLE = 200
 
 
@@ -28,14 +29,15 @@ def lines(text: str) -> Iterator[tuple[int, str]]:
 
 def read_plain(text: str, source: str, layout: Layout, reporter: Reporter) -> Iterator[Example]:
     if layout.split_sentences:
-        return _prose(text, source)
+        return read_prose(text, source)
     sample = [line for _, line in islice(lines(text), _SAMPLE)]
     named_columns = layout.text_column or layout.delimiter or layout.label_column not in (None, *_ENDS)
     asked = bool(named_columns or layout.wants_pairs)
-    if asked or (layout.input_format is None and any(re.search("[\t,;]", line) for line in sample)):
+    spaced = layout.input_format is None and _is_spaced_table(sample)
+    if asked or spaced or (layout.input_format is None and any(re.search("[\t,;]", line) for line in sample)):
         from qnlpc.corpus.delimited import even_delimiter, hidden_delimiter, read_csv
 
-        delimiter = hidden_delimiter(sample, layout)
+        delimiter = " " if spaced else hidden_delimiter(sample, layout)
         if asked and not (delimiter or layout.delimiter or (delimiter := even_delimiter(sample))):
             raise InputError(
                 "expected columns, but found plain sentences; use tabs, or give --delimiter", Location(source)
@@ -43,6 +45,16 @@ def read_plain(text: str, source: str, layout: Layout, reporter: Reporter) -> It
         if asked or delimiter:
             return read_csv(text, source, layout, reporter, delimiter)
     return _lines(text, source, _label_end(text, sample, source, layout, reporter), layout, reporter)
+
+
+def _is_spaced_table(sample: list[str]) -> bool:
+    """Lines of equally many words, where the first names the columns and one of those holds only numbers."""
+    header, *rows = (line.strip().split(" ") for line in sample)
+    if len(header) < 3 or len(rows) < 2 or not all(re.fullmatch(r"[^\W\d]\w*", name) for name in header):
+        return False
+    if any(len(row) != len(header) or any(map(str.__eq__, row, header)) for row in rows):
+        return False
+    return any(all(map(NUMBER.fullmatch, column)) for column in list(zip(*rows))[1:])
 
 
 def _lines(
@@ -54,10 +66,10 @@ def _lines(
             yield Example(sentence.rstrip(), Location(source, number, len(line) - len(sentence) + 1, line))
         return
     # Among numbers, a word is the first of a sentence that has lost its label.
-    strict = not layout.label_column and _share_known(end, islice(lines(text), _SAMPLE), layout) >= 0.75
+    numbered = all(map(NUMBER.fullmatch, layout.labels)) and _is_mostly_labels(end, text, layout)
     for number, line in _below_header(text, layout):
         match = end.match(line)
-        if match and (not strict or is_label(match["label"], layout) or layout.labels):
+        if match and (layout.label_column or not numbered or is_label(match["label"], layout)):
             place = Location(source, number, match.start("text") + 1, line)
             yield Example(match["text"].rstrip(), place, match["label"])
         else:
@@ -81,33 +93,48 @@ def _label_end(text: str, sample: list[str], source: str, layout: Layout, report
         if end is _LAST:
             reporter.note(f"{source}: reading what ends each line as its label (--label-column first overrides)")
         return end
-    if len(sample) < 2:
-        return None
-    firsts, lasts = (map(end.match, (line for _, line in _below_header(text, layout))) for end in (_FIRST, _LAST))
-    if all(match and (is_label(match["label"], layout) or match[0].startswith("__label__")) for match in firsts):
-        reporter.note(f"{source}: reading what starts each line as its label (--no-labelled keeps it)")
-        return _FIRST
-    if layout.labels and all(match and match["label"] in layout.labels for match in lasts):
-        if not all(map(NUMBER.fullmatch, layout.labels)):
-            message = "each line ends with a label, or is it the sentence's own word? Give --label-column last"
-            raise InputError(f"{message} or --no-labelled", Location(source))
-        reporter.note(f"{source}: reading what ends each line as its label (--no-labelled keeps it)")
-        return _LAST
-    if _share_known(_FIRST, enumerate(sample), layout) >= 0.75:
-        number = next(n for n, line in lines(text) if not _share_known(_FIRST, [(n, line)], layout))
-        reporter.note(f"{source}:{number}: this line has no label, so none is read (--labelled reads the others')")
+    # Files are often sorted by class, so this sample is spread over the whole.
+    top = next(_below_header(text, layout), (len(text), ""))[0]
+    body = list(filter(str.strip, text.split("\n")[top - 1 :]))[:: text.count("\n") // _SAMPLE + 1]
+    for end, place in ((_FIRST, "starts"), (_LAST, "ends")):
+        if body and _has_labels(end, body, source, layout):
+            reporter.note(f"{source}: reading what {place} each line as its label (--no-labelled keeps it)")
+            return end
+    if advice := hint(sample):
+        reporter.note(f"{source}: {advice}")
     return None
 
 
-def _share_known(end: re.Pattern[str], numbered: Iterable[tuple[int, str]], layout: Layout) -> float:
-    known = [bool(match and is_label(match["label"], layout)) for match in (end.match(line) for _, line in numbered)]
-    return sum(known) / max(1, len(known))
+def _has_labels(end: re.Pattern[str], body: list[str], source: str, layout: Layout) -> bool:
+    """Whether nearly all lines have a label at one end. If that is open to doubt, it stops."""
+    matches = [match for match in map(end.match, body) if match]
+    words, numbers = [match["label"] for match in matches], all(map(NUMBER.fullmatch, layout.labels))
+    if end is _FIRST:
+        known = sum(match[0].startswith("__label__") or is_expected(match["label"], layout) for match in matches)
+        some = 3 * known >= len(body) or (known > 0 and len(set(words)) <= 2 * len(layout.labels))
+        plausible = some if layout.knows_labels else len(body) > 1 and 4 * known >= 3 * len(body)
+    else:
+        known = sum(word in layout.labels for word in words)
+        set_apart = numbers or all(match["text"].rstrip()[-1] in ".!?" for match in matches)
+        plausible = known == len(body) > 1 or (set_apart and 3 * known >= len(body))
+    if len(body) > 1 and known >= 0.9 * len(body) and (end is _FIRST or numbers):
+        return True
+    if plausible:
+        place, option = ("starts", "--labelled") if end is _FIRST else ("ends", "--label-column last")
+        message = f"a line {place} with a label, or is it the sentence's own word? Give {option} or --no-labelled"
+        raise InputError(message, Location(source))
+    return False
+
+
+def _is_mostly_labels(end: re.Pattern[str], text: str, layout: Layout) -> bool:
+    matches = [end.match(line) for _, line in islice(_below_header(text, layout), _SAMPLE)]
+    return sum(bool(match and is_label(match["label"], layout)) for match in matches) >= 0.75 * max(1, len(matches))
 
 
 def _likelier_end(text: str, source: str, layout: Layout) -> re.Pattern[str]:
     """Labels are numbers, or else the few words that recur at one end of the lines."""
     for end in (_FIRST, _LAST):
-        if _share_known(end, islice(_below_header(text, layout), _SAMPLE), layout) >= 0.75:
+        if _is_mostly_labels(end, text, layout):
             return end
     first, last = (
         Counter(match["label"] for _, line in _below_header(text, layout) if (match := end.match(line)))
@@ -127,35 +154,3 @@ def _likelier_end(text: str, source: str, layout: Layout) -> re.Pattern[str]:
             Location(source),
         )
     return _FIRST
-
-
-def _prose(text: str, source: str) -> Iterator[Example]:
-    from qnlpc.grammars.tokeniser import split_sentences
-
-    line, seen = 1, 0
-    for offset, sentence in split_sentences(text):
-        line, seen = line + text.count("\n", seen, offset), offset
-        sentence = " ".join(sentence.split())
-        yield Example(sentence, Location(source, line, 1, sentence))
-
-
-def without_tags(examples: Iterator[Example], layout: Layout, reporter: Reporter) -> Iterator[Example]:
-    """Drop the tags, if nearly every word of the first examples is written word_TAG."""
-    first = next(examples, None)
-    if first is None:
-        return
-    sample, tagged = [first], layout.tagged
-    if tagged is None and first.given is None and _TAG.search(first.text):
-        sample += islice(examples, _SAMPLE)
-        words = [word for example in sample for word in example.text.split() if any(map(str.isalnum, word))]
-        tagged = sum(_TAG.search(word) is not None for word in words) >= max(2, 0.9 * len(words))
-        if tagged:
-            reporter.note(f"{first.place.source}: dropping the tag of each word_TAG (--no-tagged keeps it)")
-    if not tagged:
-        yield from chain(sample, examples)
-        return
-    tag = re.compile(r"(?<=\S)_[^\s_]+(?!\S)") if layout.tagged else _TAG
-    for example in chain(sample, examples):
-        text = tag.sub("", example.text)
-        place = example.place._replace(column=1, text=text)
-        yield example._replace(text=text, place=place, second=example.second and tag.sub("", example.second))

@@ -21,16 +21,42 @@ _SECOND_OBJECT = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
 
 
 def read_json(text: str, source: str, layout: Layout, reporter: Reporter) -> Iterator[Example]:
-    """One list, alone or as the only list in an object. Places count its items, not lines."""
+    """A list, or an object that holds one or a list for each column. Places count its items, not lines."""
     if _SECOND_OBJECT.match(text):
         return read_json_lines(text, source, layout, reporter)
     content = parse_json(text, source)
     if isinstance(content, dict):
-        lists = [value for value in content.values() if isinstance(value, list)]
-        content = lists[0] if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict) else [content]
+        content = _records_in(content, source)
     if not isinstance(content, list) or not content:
         raise InputError('expected a list of objects such as {"text": "owls hunt", "label": 1}', Location(source))
     return _examples(enumerate(content, 1), source, layout, reporter)
+
+
+def _records_in(content: dict[str, Any], source: str) -> list[Any]:
+    """pandas writes each column as an object with numbered keys, or the rows as `data` beside `columns`."""
+    columns = {name: value for name, value in content.items() if isinstance(value, list) or _is_numbered(value)}
+    objects = [value for value in columns.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    words = columns.get("words", columns.get("tokens"))
+    if (
+        not columns
+        or {"types", "cups"} & content.keys()
+        or (words and all(isinstance(word, str) and " " not in word for word in words))
+    ):
+        return [content]
+    if len(objects) == 1:
+        return objects[0]
+    if {"columns", "data"} <= columns.keys() and all(isinstance(row, list) for row in columns["data"]):
+        return [dict(zip(map(str, columns["columns"]), row)) for row in columns["data"]]
+    if objects or len(set(map(len, columns.values()))) > 1:
+        sizes = ", ".join(f"{name!r} with {len(value):,}" for name, value in islice(columns.items(), 12))
+        raise InputError(f"expected one list, or columns of one length, but found {sizes}", Location(source))
+    cells = {name: each if isinstance(each, dict) else dict(enumerate(each)) for name, each in columns.items()}
+    shared = {"label": content["label"]} if "label" in content else {}
+    return [shared | {name: cells[name].get(row) for name in cells} for row in next(iter(cells.values()))]
+
+
+def _is_numbered(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and all(map(str.isdecimal, value))
 
 
 def read_json_lines(text: str, source: str, layout: Layout, reporter: Reporter) -> Iterator[Example]:

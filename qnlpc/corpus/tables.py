@@ -39,6 +39,8 @@ def read_table(
     rows: Iterator[Row], source: str, layout: Layout, reporter: Reporter, delimiter: str = ""
 ) -> Iterator[Example]:
     sample = list(islice(rows, _SAMPLE))
+    if layout.header is None and sample and _numbers_columns(sample[0]):
+        reporter.note(f"{source}:{sample.pop(0).line}: leaving out the row that numbers the columns")
     start, headed = _find_top(sample, layout)
     header, body = sample[start].cells if headed else [], sample[start + headed :]
     if not body:
@@ -56,11 +58,11 @@ def read_table(
         raise InputError(error.message, Location(source)) from None
     reporter.note(f"{source}: {choice}")
     # With nothing but a text and its label, a delimiter too many can only be the text's own.
-    mends = bool(delimiter) and choice.second is None and width == 1 + (choice.label is not None)
+    mends = bool(delimiter) and not choice.second and width == 1 + (choice.label is not None)
     for row, following in pairwise(chain(body, rows, [None])):
         if row is None or row.cells == header:
             continue
-        if following is None and (header or choice.text.prose) and _is_total(row):
+        if following is None and (header or choice.text[0].prose) and _is_total(row):
             reporter.note(f"{source}:{row.line}: leaving out the row of totals")
             continue
         try:
@@ -82,6 +84,11 @@ def _columns(names: list[str], rows: list[Row]) -> list[Column]:
             if cell:
                 column.values.append(cell)
     return columns
+
+
+def _numbers_columns(row: Row) -> bool:
+    """pandas heads the columns that have no names with 0, 1 and so on."""
+    return row.line > 0 and list(filter(None, row.cells)) == list(map(str, range(row.filled)))
 
 
 def _is_total(row: Row) -> bool:
@@ -151,14 +158,14 @@ def _rejoined(row: Row, choice: Choice, delimiter: str) -> Row:
 
 
 def _example(row: Row, choice: Choice, source: str, layout: Layout, delimiter: str) -> Example:
-    def cell(column: Column, needed: bool = True) -> str:
-        value = " ".join(row.cells[column.index].split()) if column.index < len(row.cells) else ""
+    def joined(columns: list[Column], needed: bool = True) -> str:
+        value = " ".join(" ".join([row.cells[each.index] for each in columns if each.index < len(row.cells)]).split())
         if needed and not value:
-            raise InputError(f"{column} is empty in this row")
+            raise InputError(f"{columns[0]} is empty in this row")
         return value
 
-    text, second = cell(choice.text), cell(choice.second) if choice.second else None
-    label = cell(choice.label, layout.needs_labels) if choice.label else ""
+    text, second = joined(choice.text), joined(choice.second) if choice.second else None
+    label = joined([choice.label], layout.needs_labels) if choice.label else ""
     if choice.label and choice.label.numeric:
         if label in _MISSING and layout.needs_labels:
             raise InputError(f"{choice.label} holds {label!r} in this row, not a number")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import textwrap
 from pathlib import Path
 
 import openpyxl
@@ -29,11 +30,6 @@ TEXTS = [text for text, _ in ROWS]
 class Lenient(Reporter):
     def failed(self, error):
         self.notes.append(str(error))
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def read(name, content=None, reporter=None, **layout):
@@ -84,6 +80,13 @@ FORMS = {
     "titled.csv": lambda rows: "My corpus,\n,\n" + table([("text", "label"), *rows[:2], ("", ""), *rows[2:]]),
     "extra.csv": lambda rows: table([("id", "y", "note", "text"), *((7, b, "seen by me", a) for a, b in rows)]),
     "broken-lines.csv": lambda rows: table([(text.replace(" ", "\n", 1), label) for text, label in rows]),
+    "pandas.csv": lambda rows: table([(0, 1), *rows]),
+    "pandas-indexed.csv": lambda rows: table([("", 0, 1), *((i, *row) for i, row in enumerate(rows))]),
+    "pandas.txt": lambda rows: "0\t1\n" + each("{label}\t{text}", rows),
+    "dated.csv": lambda rows: table([(f"2031/3/{i % 2 + 1}", *row) for i, row in enumerate(rows)]),
+    "columns.json": lambda rows: json.dumps({"text": [a for a, _ in rows], "label": [b for _, b in rows]}),
+    "pandas.json": lambda rows: json.dumps({n: dict(enumerate(c)) for n, c in zip(("text", "label"), zip(*rows))}),
+    "pandas-split.json": lambda rows: json.dumps({"columns": ["text", "label"], "index": [0], "data": rows}),
     "totals.csv": lambda rows: table([("text", "label"), *rows, ("Total", 3)]),
     "bare-totals.csv": lambda rows: table([*rows, ("Total", 3)]),
     "quoted.tsv": lambda rows: table(rows, "\t"),
@@ -115,7 +118,9 @@ def test_a_last_word_that_is_also_a_label_is_not_cut_off_unasked():
     assert labelled("s.txt", "it is 42\nwe saw 7\n", labels=("0", "1")) == [("it is 42", None), ("we saw 7", None)]
 
 
-@pytest.mark.parametrize("name", ["first.txt", "tab-last.txt", "table.txt", "records.jsonl", "list.json"])
+@pytest.mark.parametrize(
+    "name", ["first.txt", "tab-last.txt", "table.txt", "records.jsonl", "list.json", "columns.json"]
+)
 def test_standard_input_is_recognised(name, monkeypatch):
     content = FORMS[name](NUMBERED) if name != "list.json" else json.dumps([{"text": a, "y": b} for a, b in NUMBERED])
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
@@ -191,6 +196,24 @@ def test_workbooks():
     assert labelled("b.xlsx", sheet="dev") == NUMBERED[:2]
     with pytest.raises(QnlpcError, match=r"not a whole \.xlsx"):
         read("b.xlsx", workbook(data=rows)[:-50])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "geese|goose|NNS|O eat|eat|VBP|O and/or|or|CC|O .|.|.|O",
+        "geese|NNS|N eat|VBP|(S\\NP)/NP and/or|CC|conj .|.|.",
+        "geese/NNS eat/VBP and/or/CC ./.",
+    ],
+)
+@pytest.mark.parametrize("tagged", [None, True])
+def test_tags_after_bars_and_slashes_are_dropped(content, tagged):
+    assert labelled("t.txt", content, tagged=tagged) == [("geese eat and/or .", None)]
+
+
+def test_tags_that_were_promised_must_be_there():
+    with pytest.raises(QnlpcError, match="no word is written as word_TAG"):
+        read("t.txt", "geese#N eat#V", tagged=True)
 
 
 def test_tags_are_dropped():
@@ -292,3 +315,71 @@ def test_what_json_escapes_is_cleaned_like_any_other_text(tmp_path):
     path = tmp_path / "escaped.jsonl"
     path.write_text(json.dumps({"text": "\ufeff\x1b[32mZoe\u0308 hunts mice.\x1b[0m", "label": "\x1b[1myes\x1b[0m"}))
     assert [(each.text, each.label) for each in read_corpus(path)] == [("Zoë hunts mice.", "yes")]
+
+
+def test_a_list_of_strings_in_an_object_is_one_example_each():
+    assert labelled("s.json", json.dumps({"name": "birds", "sentences": TEXTS})) == [(text, None) for text in TEXTS]
+    assert labelled("s.json", json.dumps({"tokens": ["owls", "hunt"], "text": "Owls hunt"})) == [("Owls hunt", None)]
+    with pytest.raises(QnlpcError, match="'text' with 6, 'label' with 2"):
+        read("s.json", json.dumps({"text": TEXTS, "label": [0, 1]}))
+
+
+@pytest.mark.parametrize("name", ["first.txt", "bare.csv", "records.jsonl"])
+def test_html_is_no_part_of_a_text(name):
+    html = 'Great <i>film</i>.<br /><br>Tom &amp; I <a href="x">don&#39;t</a> think 1 <b or b> 2, R&D &copy it'
+    content = FORMS[name]([(html, "1"), ("Dull.", "0")])
+    assert read(name, content)[0].text == "Great film. Tom & I don't think 1 <b or b> 2, R&D &copy it"
+    assert read(name, html=False)[0].text == html
+
+
+def test_files_whose_names_end_alike_are_different_classes():
+    names = ["sci.space", "talk.politics.misc", "talk.religion.misc"]
+    for folder, classes in {
+        "news": names,
+        "short": ["rec.misc", "sci.misc"],
+        "shops": ["a.neg", "a.pos", "b.pos"],
+    }.items():
+        Path(folder).mkdir()
+        for name in classes:
+            Path(folder, f"{name}.txt").write_text("owls hunt\n")
+    assert [example.label for example in read("news")] == names
+    assert [example.label for example in read("short")] == ["rec.misc", "sci.misc"]
+    assert [example.label for example in read("shops")] == ["neg", "pos", "pos"]
+    assert read("news/talk.religion.misc.txt", file_labels=True)[0].label == names[2]
+    assert read("news/sci.space.txt", labels=tuple(names))[0].label == names[0]
+
+
+def test_dates_and_addresses_are_not_labels():
+    content = "url,day,content\n" + "".join(
+        f"https://example.org/x,2031-03-0{i % 2 + 1},渡輪停駛{i}\n" for i in range(4)
+    )
+    with pytest.raises(QnlpcError, match="no column seems to hold labels"):
+        read("t.csv", content, labelled=True)
+    assert read("t.csv", label_column="day")[0].label == "2031-03-01"
+
+
+def test_a_text_may_be_several_columns():
+    content = "rater noun1 verb1 noun2 verb2 score\n" + "01 owls hunt hawks prey 6\n02 owls hunt hawks prey 7\n" * 2
+    for layout in ({"labelled": True}, {"pairs": True}):
+        with pytest.raises(QnlpcError, match="join several with commas"):
+            read("t.txt", content, **layout)
+    pair = read("t.txt", text_column="noun1, verb1", second_column="4,5")[0]
+    assert (pair.text, pair.second, pair.label) == ("owls hunt", "hawks prey", "6")
+
+
+@pytest.mark.parametrize(
+    ("content", "option"),
+    [
+        (each("{label} {text}", ROWS), "--label-column first"),
+        (each("{text}\t{label}", ROWS), "--label-column last"),
+        ("CALM a1 b2\nBUSY a2 b1\nCALM a1 b1\nBUSY a2 b2\n", "--label-column first"),
+        (textwrap.fill("The owl left the barn at dusk and flew over the river. " * 6, 70), "--split-sentences"),
+        ("\n".join(TEXTS), None),
+        ("the owl hunts\na fox hides\n" * 4, None),
+        ("Owls hunt mice.\nBats eat moths.\n" * 4, None),
+    ],
+)
+def test_what_seems_to_need_an_option_gets_a_hint(content, option):
+    reporter = Reporter()
+    read("t.txt", content, reporter)
+    assert [option in note for note in reporter.notes] == [True] * bool(option)

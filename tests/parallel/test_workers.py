@@ -59,12 +59,12 @@ def test_stats_on_processes(qnlpc, corpus):
 
 def test_english_on_workers_that_start_by_themselves(qnlpc, corpus, monkeypatch):
     monkeypatch.setenv("QNLPC_PARSE_CACHE_MB", "0")
-    alone = qnlpc("compile", "s.txt", "--emit", "ccg", "--jobs", 1)
+    alone = qnlpc("compile", "s.txt", "--emit", "ccg", "--jobs", 1, status=1)
     started, results = [], Workers.results
     monkeypatch.setattr("qnlpc.parallel.corpus.WORTH_SECONDS", 0)
     monkeypatch.setattr(Workers, "processes", 2)
     monkeypatch.setattr(Workers, "results", lambda *arguments: started.append(1) or results(*arguments))
-    assert qnlpc("compile", "s.txt", "--emit", "ccg") == alone and started
+    assert qnlpc("compile", "s.txt", "--emit", "ccg", status=1) == alone and started
 
 
 def test_compiling_and_predicting_on_dask(qnlpc, corpus, cluster):
