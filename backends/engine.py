@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -14,17 +15,21 @@ from qnlpc.backends import runtime
 from qnlpc.backends.kernels import Floats, Ints, Kernel
 from qnlpc.backends.planning.listing import MANY_PASSES, NOTHING_LISTED, ONE_PASS, select_kernels
 from qnlpc.backends.planning.memory import check_memory
+from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.backends.runtime import Machine, Worker
-from qnlpc.backends.tape import SentenceRow, Tape, WordRow
+from qnlpc.backends.tape import Tape
 from qnlpc.ir.errors import UsageError
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 EXACT_BACKENDS = ("jit", "numpy")
 LOSSES = {"cross-entropy": runtime.CROSS_ENTROPY, "squared-error": runtime.SQUARED_ERROR}
 # Waking a thread takes tens of microseconds, so each needs a good deal more work than that.
 _NANOSECONDS_PER_THREAD = 100_000
+# Python sees Ctrl-C only between native calls, so the main thread makes none that is priced above this. A call can
+# take ten times its price.
+_NANOSECONDS_UNWATCHED = 40_000_000
 _MAX_CHUNKS = 16
 _ADJOINT_BUDGET = 1 << 26
 
@@ -80,6 +85,16 @@ def _thread_pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(usable_cores(), "qnlpc")
 
 
+def _wait_for(future: Future[None]) -> None:
+    """Wait in short spells, since a signal does not end a plain wait on every system."""
+    while True:
+        try:
+            return future.result(timeout=0.1)
+        except TimeoutError:
+            if future.done():
+                return future.result()
+
+
 def _zeros(length: int) -> Floats:
     """Zeros that start on a cache line."""
     block = np.zeros(length + 8)
@@ -94,6 +109,7 @@ class Engine:
     first outcomes are normalised on their own. Given as 2, it makes a sentence with no output a truth value:
     (1 - w, w) for its squared amplitude w. Gradients need `differentiable`, which takes more memory.
     An engine for `single_use` compiles only the kernels that repay it in one evaluation.
+    Ctrl-C ends any call within a second, and leaves the engine usable.
     """
 
     def __init__(
@@ -111,18 +127,19 @@ class Engine:
         self.outcomes = outcomes or max((sentence.outcomes for sentence in tape.sentences), default=1)
         executor = _executor(self.backend)
         self._threads = max(1, threads or usable_cores()) if executor.native else 1
-        self._differentiable = differentiable
+        self._native, self._differentiable = executor.native, differentiable
         table_size = -(-tape.table_size // 8) * 8
-        self._max_chunks = max(2, min(_MAX_CHUNKS, _ADJOINT_BUDGET // table_size)) * differentiable
+        self._max_chunks = max(2, min(_MAX_CHUNKS, _ADJOINT_BUDGET // table_size)) if differentiable else 0
         scratch = max([0, *(word.scratch for word in tape.words), *(each.scratch for each in tape.sentences)]) + 8
         self._threads = min(self._threads, max(2, _ADJOINT_BUDGET // scratch))
-        rows, slots = len(tape), tape.slot_count * differentiable
-        needed = table_size * (1 + self._max_chunks) + self._threads * scratch * (1 + differentiable)
+        rows = len(tape)
+        slots, loss_rows, adjoint = (tape.slot_count, rows, scratch) if differentiable else (0, 0, 0)
+        needed = table_size * (1 + self._max_chunks) + self._threads * (scratch + adjoint)
         check_memory(needed + 3 * rows * self.outcomes, tape.largest, "this batch", addressed=table_size)
 
         steps = np.array(tape.steps, np.int32).reshape(-1, 4)
-        budget = NOTHING_LISTED if not executor.native else ONE_PASS if single_use else MANY_PASSES
-        steps, kernels, listed, offsets = select_kernels(steps, list(tape.kernels), budget)
+        limits = NOTHING_LISTED if not executor.native else ONE_PASS if single_use else MANY_PASSES
+        steps, kernels, listed, offsets = select_kernels(steps, list(tape.kernels), limits)
         words = np.array(tape.words, np.int32).reshape(-1, len(WordRow._fields))
         self._machine = machine = Machine(
             steps=steps,
@@ -142,12 +159,13 @@ class Engine:
             active=np.zeros(len(words) + 1, np.int32),
             is_active=np.zeros(len(words), np.int32),
             totals=np.zeros(4),
+            stop=np.zeros(1, np.int32),
             outcomes=self.outcomes,
             truth_values=int(outcomes == 2),
             probabilities=np.zeros(rows * self.outcomes),
             log_norms=np.zeros(rows),
-            targets=np.zeros(rows * self.outcomes * differentiable),
-            cotangents=np.zeros(rows * (self.outcomes + 1) * differentiable),
+            targets=np.zeros(loss_rows * self.outcomes),
+            cotangents=np.zeros(loss_rows * (self.outcomes + 1)),
             losses=np.zeros(rows),
             adjoints=_zeros(table_size * self._max_chunks),
             gradient=np.zeros(slots),
@@ -155,11 +173,14 @@ class Engine:
         )
         for values, address in tape.constants.items():
             machine.table[address : address + len(values) // 8] = np.frombuffer(values)
-        _, _, addresses, _, first_slots, counts, _ = words.T
-        self._slot_addresses = np.repeat(addresses - first_slots, counts) + np.arange(tape.slot_count)
-        workers = [Worker(_zeros(scratch), _zeros(scratch * differentiable)) for _ in range(self._threads)]
+        columns = WordRow(*words.T)
+        self._slot_addresses = np.repeat(columns.address - columns.first_slot, columns.slots) + np.arange(
+            tape.slot_count
+        )
+        workers = [Worker(_zeros(scratch), _zeros(adjoint)) for _ in range(self._threads)]
         self._calls = {entry: [executor.bind(entry, machine, w) for w in workers] for entry in runtime.ENTRY_POINTS}
-        self._whole_tape_selected = False
+        self._whole_tape_selected = self._unfinished = False
+        self._running: list[Future[None]] = []
         self._select(None)
 
     @property
@@ -236,6 +257,8 @@ class Engine:
         cotangents[:, :-1], cotangents[:, -1] = probabilities, log_norms
 
     def _select(self, batch: ArrayLike | None) -> None:
+        if self._unfinished:
+            self._recover()
         if batch is None and self._whole_tape_selected:
             return
         chosen: Ints = np.arange(len(self.tape), dtype=np.int32) if batch is None else np.asarray(batch)
@@ -246,7 +269,9 @@ class Engine:
             raise IndexError(f"a batch holds at most {room} sentence numbers, each from 0 to {room - 1}")
         self._rows = len(chosen)
         self._machine.batch[: self._rows] = chosen
+        self._unfinished = True
         self._calls[runtime.select][0](0, 1, self._rows)
+        self._unfinished = False
         words, self._word_cost, self._word_floats, self._sentence_cost = self._machine.totals.tolist()
         self._words = int(words)
         self._whole_tape_selected = batch is None
@@ -259,20 +284,46 @@ class Engine:
         worthwhile = int(min(cost / max(_NANOSECONDS_PER_THREAD, 8 * self._word_floats), self._max_chunks))
         chunks = 1 << max(1, worthwhile).bit_length() - 1
         self._run(runtime.compute_words, self._word_cost, self._words)
-        self._run(runtime.compute_sentences, cost if chunks > 1 else 0, self._rows, chunks, loss, survival)
+        # Only the last of these calls leaves the adjoints zeroed.
+        self._unfinished = True
+        self._run(runtime.compute_sentences, cost, self._rows, chunks, loss, survival, shared=chunks > 1)
         self._run(runtime.differentiate_words, 2 * self._word_cost, self._words, chunks)
+        self._unfinished = False
 
     def _shares(self, nanoseconds: float) -> int:
         return max(1, int(min(nanoseconds / _NANOSECONDS_PER_THREAD, self._threads)))
 
-    def _run(self, entry_point: Callable[..., None], nanoseconds: float, *arguments: float) -> None:
+    def _run(
+        self, entry_point: Callable[..., None], nanoseconds: float, *arguments: float, shared: bool = True
+    ) -> None:
+        """Call an entry point of the runtime, whose work has this price. Unless `shared`, one thread does it all."""
         calls = self._calls[entry_point]
-        if nanoseconds < 2 * _NANOSECONDS_PER_THREAD or self._threads == 1:
+        if nanoseconds < 2 * _NANOSECONDS_PER_THREAD or not self._native:
             return calls[0](0, 1, *arguments)
-        shares, pool = self._shares(nanoseconds), _thread_pool(os.getpid())
-        others = [pool.submit(calls[share], share, shares, *arguments) for share in range(1, shares)]
+        watching = nanoseconds > _NANOSECONDS_UNWATCHED and threading.current_thread() is threading.main_thread()
+        shares = self._shares(nanoseconds) if shared else 1
+        running = self._running = []
         try:
-            calls[0](0, shares, *arguments)
-        finally:
-            for other in others:
-                other.result()
+            for share in range(0 if watching else 1, shares):
+                running.append(_thread_pool(os.getpid()).submit(calls[share], share, shares, *arguments))
+            if not watching:
+                calls[0](0, shares, *arguments)
+            for future in running:
+                _wait_for(future)
+        except BaseException:
+            self._unfinished = True
+            self._stop()
+            raise
+
+    def _stop(self) -> None:
+        self._machine.stop[0] = 1
+        for future in self._running:
+            if not future.cancel():
+                _wait_for(future)
+
+    def _recover(self) -> None:
+        """Clear what an interrupted call left half done."""
+        self._stop()
+        for array in (self._machine.stop, self._machine.is_active, self._machine.adjoints):
+            array[:] = 0
+        self._unfinished = False

@@ -1,8 +1,9 @@
 """The kernels that a tape calls. A kernel is described by value, so equal steps share one compiled function.
 
 A tensor of n entries is stored as n real parts, then n imaginary parts. Every kernel has
-`forward(a, b, c)`, which writes c and returns the log of any factor that it took out, and
-`backward(a, b, c, da, db, dc)`, which adds to the gradients da and db.
+`forward(a, b, c, stop)`, which writes c and returns the log of any factor that it took out, and
+`backward(a, b, c, da, db, dc, stop)`, which adds to the gradients da and db. Once another thread sets `stop[0]`, a
+kernel may return with its work undone.
 
 The small kernels are written in the subset of Python that `jit.translate` compiles.
 """
@@ -22,8 +23,13 @@ from numpy.typing import NDArray
 from qnlpc.ir.support.arrays import Floats
 
 Ints: TypeAlias = NDArray[np.int32]
-Forward: TypeAlias = Callable[[Floats, Floats, Floats], float]
-Backward: TypeAlias = Callable[[Floats, Floats, Floats, Floats, Floats, Floats], None]
+Forward: TypeAlias = Callable[[Floats, Floats, Floats, Ints], float]
+Backward: TypeAlias = Callable[[Floats, Floats, Floats, Floats, Floats, Floats, Ints], None]
+
+A, B, C = 1, 2, 3
+"""The tensors of a contraction, as the places of their strides in an `Axis`."""
+# From this many products on, a contraction takes long enough that it must be able to stop part way.
+LONG_PRODUCTS = 1 << 24
 
 
 class Axis(NamedTuple):
@@ -33,6 +39,10 @@ class Axis(NamedTuple):
     a: int
     b: int
     c: int
+
+    @property
+    def strides(self) -> tuple[int, int, int]:
+        return self.a, self.b, self.c
 
 
 class Contraction(NamedTuple):
@@ -47,7 +57,7 @@ class Contraction(NamedTuple):
         return prod(axis.size for axis in self.axes)
 
     def volume(self, tensor: int) -> int:
-        """The number of entries of a (1), b (2) or c (3)."""
+        """The number of entries of `A`, `B` or `C`."""
         return prod(axis.size for axis in self.axes if axis[tensor])
 
     def adjoints(self) -> tuple[Contraction, Contraction]:
@@ -80,7 +90,7 @@ def _canonical(
 
     axes: list[Axis] = []
     for axis in map(Axis, sizes, strides(range(rank)), strides(b), strides(c)):
-        if axes and all(outer == inner * axis.size for outer, inner in zip(axes[-1][1:], axis[1:])):
+        if axes and all(outer == inner * axis.size for outer, inner in zip(axes[-1].strides, axis.strides)):
             axis = axis._replace(size=axes.pop().size * axis.size)
         axes.append(axis)
     return Contraction(tuple(axes), *conjugates), prod(sizes)
@@ -98,7 +108,7 @@ class Rotation:
     def functions(self) -> tuple[Forward, Backward]:
         length = 2 * self.size
 
-        def forward(a: Floats, b: Floats, c: Floats) -> float:
+        def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
             angle = b[0] * a[0] + b[1]
             cosine = math.cos(angle)
             sine = math.sin(angle)
@@ -108,7 +118,7 @@ class Rotation:
             c[length + 1] = sine
             return 0.0
 
-        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats) -> None:
+        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
             slope = 0.0
             for i in range(length):
                 slope += dc[i] * (c[length] * b[2 + 2 * length + i] - c[length + 1] * b[2 + length + i])
@@ -126,12 +136,12 @@ class Weights:
     def functions(self) -> tuple[Forward, Backward]:
         size = self.size
 
-        def forward(a: Floats, b: Floats, c: Floats) -> float:
+        def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
             c[:size] = a[:size]
             c[size:][:size] = 0.0
             return 0.0
 
-        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats) -> None:
+        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
             da[:size] += dc[:size]
 
         return forward, backward
@@ -146,7 +156,7 @@ class Rescale:
     def functions(self) -> tuple[Forward, Backward]:
         length = 2 * self.size
 
-        def forward(a: Floats, b: Floats, c: Floats) -> float:
+        def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
             total = 0.0
             for i in range(length):
                 total += abs(c[i])
@@ -157,7 +167,7 @@ class Rescale:
             c[:length] *= b[0]
             return math.log(total)
 
-        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats) -> None:
+        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
             if b[0] != 1.0:
                 dc[:length] *= b[0]
 

@@ -8,7 +8,8 @@ from math import prod
 
 import numpy as np
 
-from qnlpc.backends.kernels import Backward, Contraction, Floats, Forward, Kernel
+from qnlpc.backends.blocked import contract_in_blocks
+from qnlpc.backends.kernels import LONG_PRODUCTS, A, B, Backward, C, Contraction, Floats, Forward, Ints, Kernel
 from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.ir.gates import Matrix
 
@@ -17,6 +18,8 @@ _BLAS_WORK = 1 << 13
 
 
 class NumpyExecutor:
+    """Runs the runtime as the Python that it is."""
+
     native = False
 
     def kernels(self, kernels: Sequence[Kernel], *, backward: bool) -> list[Forward | Backward]:
@@ -32,12 +35,12 @@ def _functions(kernel: Kernel) -> tuple[Forward, Backward]:
         return kernel.functions()
     product, left, right = map(_einsum, (kernel, *kernel.adjoints()))
 
-    def forward(a: Floats, b: Floats, c: Floats) -> float:
+    def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
         result = product(a, b)
         c[: len(result)], c[len(result) : 2 * len(result)] = result.real, result.imag
         return 0.0
 
-    def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats) -> None:
+    def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
         for gradient, result in ((da, left(dc, b)), (db, right(dc, a))):
             gradient[: len(result)] += result.real
             gradient[len(result) : 2 * len(result)] += result.imag
@@ -46,8 +49,10 @@ def _functions(kernel: Kernel) -> tuple[Forward, Backward]:
 
 
 def _einsum(kernel: Contraction) -> Callable[[Floats, Floats], Matrix]:
+    if kernel.products >= LONG_PRODUCTS:
+        return partial(contract_in_blocks, kernel)
     axes = kernel.axes
-    labels = [sorted((i for i, axis in enumerate(axes) if axis[t]), key=lambda i: -axes[i][t]) for t in (1, 2, 3)]
+    labels = [sorted((i for i, axis in enumerate(axes) if axis[t]), key=lambda i: -axes[i][t]) for t in (A, B, C)]
     shapes = [(2, *(axes[i].size for i in group)) for group in labels]
     lengths = list(map(prod, shapes))
     units = [-1j if conjugate else 1j for conjugate in (kernel.conjugate_a, kernel.conjugate_b)]

@@ -10,11 +10,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from qnlpc.backends.kernels import Backward, Floats, Forward, Ints
+from qnlpc.backends.rows import SentenceRow, WordRow
+
+Count: TypeAlias = int
+"""An argument of an entry point that is never negative, which lets `jit.translate` divide it and step by it."""
 
 NO_LOSS, CROSS_ENTROPY, SQUARED_ERROR, GIVEN_COTANGENTS = range(4)
+# The places in `Machine.totals`: the count, cost and size of the batch's words, and the cost of its sentences.
+WORD_COUNT, WORD_COST, WORD_FLOATS, SENTENCE_COST = range(4)
 # Keeps the loss of an impossible label finite. It never touches a probability.
 SMALLEST_PROBABILITY = 1e-100
 BETA1, BETA2, ADAM_EPSILON = 0.9, 0.999, 1e-8
@@ -39,7 +45,8 @@ class Machine(NamedTuple):
     batch: Ints  # the sentence in each row
     active: Ints  # the words that the batch uses
     is_active: Ints
-    totals: Floats  # the count, cost and size of the active words, and the cost of the batch
+    totals: Floats
+    stop: Ints  # another thread sets its one entry to make the loops return with their work undone
     outcomes: int  # the length of a row of probabilities
     truth_values: int  # whether a sentence with no output is read as (false, true)
     probabilities: Floats
@@ -53,11 +60,14 @@ class Machine(NamedTuple):
 
 
 class Worker(NamedTuple):
+    """The memory that one thread has to itself."""
+
     scratch: Floats
     adjoint: Floats
 
 
 def at(offset: int, table: Floats, scratch: Floats) -> Floats:
+    """The memory at a step's operand: an offset into the table, or the complement of one into the scratch space."""
     return scratch[~offset:] if offset < 0 else table[offset:]
 
 
@@ -97,6 +107,8 @@ def listed_backward(m: Machine, row: int, a: Floats, b: Floats, da: Floats, db: 
 def run_forward(m: Machine, scratch: Floats, first: int, last: int) -> float:
     exponent = 0.0
     for step in range(first, last):
+        if m.stop[0]:
+            return exponent
         kernel, at_a, at_b, at_c = m.steps[step]
         a = at(at_a, m.table, scratch)
         b = at(at_b, m.table, scratch)
@@ -104,12 +116,14 @@ def run_forward(m: Machine, scratch: Floats, first: int, last: int) -> float:
         if kernel < 0:
             listed_forward(m, ~kernel, a, b, c)
         else:
-            exponent += m.forward[kernel](a, b, c)
+            exponent += m.forward[kernel](a, b, c, m.stop)
     return exponent
 
 
 def run_backward(m: Machine, w: Worker, adjoints: Floats, first: int, last: int) -> None:
     for done in range(last - first):
+        if m.stop[0]:
+            return
         kernel, at_a, at_b, at_c = m.steps[last - 1 - done]
         a = at(at_a, m.table, w.scratch)
         b = at(at_b, m.table, w.scratch)
@@ -119,34 +133,33 @@ def run_backward(m: Machine, w: Worker, adjoints: Floats, first: int, last: int)
         if kernel < 0:
             listed_backward(m, ~kernel, a, b, da, db, dc)
         else:
-            m.backward[kernel](a, b, at(at_c, m.table, w.scratch), da, db, dc)
+            m.backward[kernel](a, b, at(at_c, m.table, w.scratch), da, db, dc, m.stop)
 
 
-def select(m: Machine, w: Worker, share: int, shares: int, rows: int) -> None:
+def select(m: Machine, w: Worker, share: Count, shares: Count, rows: int) -> None:
     """List the batch's words, so that a step's time follows the batch and not the vocabulary."""
     count = 0
     m.totals[:4] = 0.0
     for row in range(rows):
-        _, _, first_use, last_use, _, _, _, _ = m.sentences[m.batch[row]]
-        m.totals[3] += m.sentence_costs[m.batch[row]]
-        for use in range(first_use, last_use):
+        sentence = SentenceRow(*m.sentences[m.batch[row]])
+        m.totals[SENTENCE_COST] += m.sentence_costs[m.batch[row]]
+        for use in range(sentence.first_use, sentence.last_use):
             word = m.uses[use]
             m.active[count] = word
             count += 1 - m.is_active[word]
             m.is_active[word] = 1
     for place in range(count):
         word = m.active[place]
-        _, _, _, length, _, _, _ = m.words[word]
         m.is_active[word] = 0
-        m.totals[1] += m.word_costs[word]
-        m.totals[2] += length
-    m.totals[0] = count
+        m.totals[WORD_COST] += m.word_costs[word]
+        m.totals[WORD_FLOATS] += WordRow(*m.words[word]).length
+    m.totals[WORD_COUNT] = count
 
 
-def compute_words(m: Machine, w: Worker, share: int, shares: int, count: int) -> None:
+def compute_words(m: Machine, w: Worker, share: Count, shares: Count, count: int) -> None:
     for place in range(share, count, shares):
-        first, last, _, _, _, _, _ = m.words[m.active[place]]
-        run_forward(m, w.scratch, first, last)
+        word = WordRow(*m.words[m.active[place]])
+        run_forward(m, w.scratch, word.first_step, word.last_step)
 
 
 def read_out(m: Machine, row: int, vector: Floats, size: int, squared: int, exponent: float) -> float:
@@ -161,7 +174,7 @@ def read_out(m: Machine, row: int, vector: Floats, size: int, squared: int, expo
         total += weight
     m.log_norms[row] = -math.inf
     if total != 0.0:
-        m.log_norms[row] = math.log(total) + (2 - squared) * exponent
+        m.log_norms[row] = math.log(total) + (exponent if squared else 2.0 * exponent)
         for i in range(m.outcomes):
             probabilities[i] /= total
     if size == 1 and m.truth_values:
@@ -210,52 +223,59 @@ def seed_adjoint(m: Machine, row: int, vector: Floats, adjoint: Floats, size: in
 
 
 def compute_sentences(
-    m: Machine, w: Worker, share: int, shares: int, rows: int, chunks: int, loss: int, survival: float
+    m: Machine, w: Worker, share: Count, shares: Count, rows: Count, chunks: Count, loss: int, survival: float
 ) -> None:
-    """Each chunk adds into its own adjoints, so the sums do not depend on the number of threads.
+    """Evaluate the batch's sentences and, given a loss, pull it back to their words' tensors.
 
-    The gradient is that of the loss, less `survival` times the mean log norm.
+    The gradient is that of the loss, less `survival` times the mean log norm. Each chunk adds into its own adjoints,
+    so the sums do not depend on the number of threads.
     """
     for chunk in range(share, chunks, shares):
         for row in range(chunk * rows // chunks, (chunk + 1) * rows // chunks):
-            first, last, _, _, result, size, squared, scratch = m.sentences[m.batch[row]]
-            exponent = run_forward(m, w.scratch, first, last) + m.log_scales[m.batch[row]]
-            total = read_out(m, row, w.scratch[result:], size, squared, exponent)
+            sentence = SentenceRow(*m.sentences[m.batch[row]])
+            exponent = run_forward(m, w.scratch, sentence.first_step, sentence.last_step) + m.log_scales[m.batch[row]]
+            if m.stop[0]:
+                return
+            vector = w.scratch[sentence.result :]
+            total = read_out(m, row, vector, sentence.outcomes, sentence.squared, exponent)
             if loss == CROSS_ENTROPY or loss == SQUARED_ERROR:  # noqa: SIM109
                 score(m, row, loss, 1.0 / rows)
             if loss != NO_LOSS and total != 0.0:
                 m.cotangents[row * (m.outcomes + 1) + m.outcomes] -= survival / rows
-                w.adjoint[:scratch] = 0.0
-                seed_adjoint(m, row, w.scratch[result:], w.adjoint[result:], size, squared, total)
-                run_backward(m, w, m.adjoints[chunk * m.table_size :], first, last)
+                w.adjoint[: sentence.scratch] = 0.0
+                seed_adjoint(m, row, vector, w.adjoint[sentence.result :], sentence.outcomes, sentence.squared, total)
+                run_backward(m, w, m.adjoints[chunk * m.table_size :], sentence.first_step, sentence.last_step)
 
 
-def differentiate_words(m: Machine, w: Worker, share: int, shares: int, count: int, chunks: int) -> None:
+def differentiate_words(m: Machine, w: Worker, share: Count, shares: Count, count: int, chunks: int) -> None:
     """Sum each word's adjoints in a fixed order, pull them back to its angles, and leave them zeroed."""
     for place in range(share, count, shares):
-        first, last, address, length, first_slot, slots, scratch = m.words[m.active[place]]
-        adjoint = m.adjoints[address:]
+        word = WordRow(*m.words[m.active[place]])
+        adjoint = m.adjoints[word.address :]
         for chunk in range(1, chunks):
-            other = m.adjoints[chunk * m.table_size :][address:]
-            adjoint[:length] += other[:length]
-            other[:length] = 0.0
+            other = m.adjoints[chunk * m.table_size :][word.address :]
+            adjoint[: word.length] += other[: word.length]
+            other[: word.length] = 0.0
         # The way back needs every intermediate but the word's own tensor, which is still in the table.
-        run_forward(m, w.scratch, first, last - 1)
-        w.adjoint[:scratch] = 0.0
-        run_backward(m, w, m.adjoints, first, last)
-        m.gradient[first_slot:][:slots] = adjoint[:slots]
-        adjoint[:length] = 0.0
+        run_forward(m, w.scratch, word.first_step, word.last_step - 1)
+        if m.stop[0]:
+            return
+        w.adjoint[: word.scratch] = 0.0
+        run_backward(m, w, m.adjoints, word.first_step, word.last_step)
+        m.gradient[word.first_slot :][: word.slots] = adjoint[: word.slots]
+        adjoint[: word.length] = 0.0
 
 
-def adam(m: Machine, w: Worker, share: int, shares: int, count: int, step: int, rate: float) -> None:
+def adam(m: Machine, w: Worker, share: Count, shares: Count, count: int, step: int, rate: float) -> None:
     """Update the batch's words only; the others keep their angles and their moments."""
     rate /= 1.0 - math.exp(step * math.log(BETA1))
     unbias = 1.0 / (1.0 - math.exp(step * math.log(BETA2)))
     for place in range(share, count, shares):
-        _, _, address, _, first_slot, slots, _ = m.words[m.active[place]]
-        angles = m.table[address:]
-        gradient = m.gradient[first_slot:]
-        moments = m.moments[first_slot:][first_slot:]
+        word = WordRow(*m.words[m.active[place]])
+        slots = word.slots
+        angles = m.table[word.address :]
+        gradient = m.gradient[word.first_slot :]
+        moments = m.moments[word.first_slot :][word.first_slot :]
         for i in range(slots):
             mean = BETA1 * moments[i] + (1.0 - BETA1) * gradient[i]
             square = BETA2 * moments[slots + i] + (1.0 - BETA2) * gradient[i] * gradient[i]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from qnlpc.backends.kernels import Kernel
 from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.routine import Routine, aligned, plan_part, plan_sentence
+from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.network import Network
@@ -18,34 +18,10 @@ _REMEMBERED_SHAPES = 4096
 _NO_TENSOR = Routine(result_size=0)
 
 
-class WordRow(NamedTuple):
-    """A row of `Tape.words`. The slots lie at `address`, and the tensor follows; together they take `length`."""
-
-    first_step: int
-    last_step: int
-    address: int
-    length: int
-    first_slot: int
-    slots: int
-    scratch: int
-
-
-class SentenceRow(NamedTuple):
-    """A row of `Tape.sentences`. `uses[first_use:last_use]` are its words; `squared` marks a doubled network."""
-
-    first_step: int
-    last_step: int
-    first_use: int
-    last_use: int
-    result: int
-    outcomes: int
-    squared: int
-    scratch: int
-
-
 class Tape:
-    """Each distinct word is computed once into a shared table, which also holds slots and constants.
+    """The kernel calls of a corpus, which an `Engine` runs.
 
+    Each distinct word is computed once into a shared table, which also holds slots and constants.
     `boxes` maps each word to its row, and the rows give each word's place in the vector of all angles.
     """
 
@@ -110,7 +86,7 @@ class Tape:
             )
         )
         self.sentence_costs.append(routine.nanoseconds)
-        self.log_scales.append(network.log_scale * (1 + squared))
+        self.log_scales.append(2 * network.log_scale if squared else network.log_scale)
         return len(self.sentences) - 1
 
     def _new_boxes(self, network: Network) -> dict[Box, int]:

@@ -13,7 +13,7 @@ from itertools import product
 from llvmlite import ir
 
 from qnlpc.backends.jit.emit import BACKWARD, FLOAT, FORWARD, INT, INT32, RELAXED, loop, variable
-from qnlpc.backends.kernels import Axis, Contraction
+from qnlpc.backends.kernels import LONG_PRODUCTS, A, Axis, B, C, Contraction
 
 # Real and imaginary sums of this many lanes fill half of AVX2's registers.
 LANES = 16
@@ -23,22 +23,30 @@ def contraction_function(module: ir.Module, name: str, kernel: Contraction, *, b
     function = ir.Function(module, BACKWARD if backward else FORWARD, name)
     builder = ir.IRBuilder(function.append_basic_block())
     if backward:
-        a, b, _, da, db, dc = function.args
+        a, b, c, da, db, dc, stop = function.args
         for adjoint, other, gradient in zip(kernel.adjoints(), (b, a), (da, db)):
-            _contract(builder, adjoint, dc, other, gradient, accumulate=True)
-        builder.ret_void()
+            _contract(builder, adjoint, dc, other, gradient, stop, accumulate=True)
+        # A word may meet itself, so only da and db can overlap while being written.
+        apart = [a, b, c, dc]
     else:
+        *apart, stop = function.args
         _contract(builder, kernel, *function.args, accumulate=False)
-        builder.ret(FLOAT(0))
-    # A word may meet itself, so only da and db can overlap while being written.
-    for argument in [*function.args[:3], *function.args[5:]]:
+    _return(builder)
+    for argument in apart:
         argument.add_attribute("noalias")
     return function
 
 
+def _return(builder: ir.IRBuilder) -> None:
+    if builder.function.ftype == FORWARD:
+        builder.ret(FLOAT(0))
+    else:
+        builder.ret_void()
+
+
 def _split_axes(kernel: Contraction) -> tuple[list[Axis], list[Axis]]:
     """Return the axes that become lanes and those that become loops, each outermost first."""
-    order = sorted((1, 2, 3), key=kernel.volume, reverse=True)
+    order = sorted((A, B, C), key=kernel.volume, reverse=True)
     lanes: list[Axis] = []
     loops: list[Axis] = []
     room = LANES
@@ -47,17 +55,24 @@ def _split_axes(kernel: Contraction) -> tuple[list[Axis], list[Axis]]:
         if inner > 1:
             lanes.append(axis._replace(size=inner))
         if inner < axis.size:
-            loops.append(Axis(axis.size // inner, *(stride * inner for stride in axis[1:])))
+            loops.append(Axis(axis.size // inner, *(stride * inner for stride in axis.strides)))
         room = room // inner if inner == axis.size else 1
     return lanes[::-1], loops[::-1]
 
 
 def _contract(
-    builder: ir.IRBuilder, kernel: Contraction, a: ir.Value, b: ir.Value, c: ir.Value, *, accumulate: bool
+    builder: ir.IRBuilder,
+    kernel: Contraction,
+    a: ir.Value,
+    b: ir.Value,
+    c: ir.Value,
+    stop: ir.Value,
+    *,
+    accumulate: bool,
 ) -> None:
     lanes, loops = _split_axes(kernel)
     points = list(product(*(range(axis.size) for axis in lanes)))
-    in_a, in_b, in_c = ([sum(i * axis[t] for i, axis in zip(point, lanes)) for point in points] for t in (1, 2, 3))
+    in_a, in_b, in_c = ([sum(i * axis[t] for i, axis in zip(point, lanes)) for point in points] for t in (A, B, C))
     vector = ir.VectorType(FLOAT, len(points))
     sums = [variable(builder, vector), variable(builder, vector)]
 
@@ -65,11 +80,15 @@ def _contract(
         return pointer, builder.gep(pointer, [INT(kernel.volume(tensor))])
 
     with _nest(builder, [axis for axis in loops if axis.c], (a, b, c)) as (a, b, c):
+        if kernel.products >= LONG_PRODUCTS:
+            stopped = builder.icmp_signed("!=", builder.load_atomic(stop, "monotonic", 4), INT32(0))
+            with builder.if_then(stopped, likely=False):
+                _return(builder)
         for total in sums:
             builder.store(vector(None), total)
         with _nest(builder, [axis for axis in loops if not axis.c], (a, b)) as (a, b):
-            a_re, a_im = (_gather(builder, part, in_a) for part in parts(a, 1))
-            b_re, b_im = (_gather(builder, part, in_b) for part in parts(b, 2))
+            a_re, a_im = (_gather(builder, part, in_a) for part in parts(a, A))
+            b_re, b_im = (_gather(builder, part, in_b) for part in parts(b, B))
             real = [(a_re, b_re, False), (a_im, b_im, kernel.conjugate_a == kernel.conjugate_b)]
             imaginary = [(a_re, b_im, kernel.conjugate_b), (a_im, b_re, kernel.conjugate_a)]
             for total, terms in zip(sums, (real, imaginary)):
@@ -78,7 +97,7 @@ def _contract(
                     term = builder.fmul(x, y, flags=RELAXED)
                     value = (builder.fsub if negative else builder.fadd)(value, term, flags=RELAXED)
                 builder.store(value, total)
-        for total, part in zip(sums, parts(c, 3)):
+        for total, part in zip(sums, parts(c, C)):
             value, offsets = _reduce(builder, builder.load(total), in_c)
             _scatter(builder, part, value, offsets, accumulate)
 
@@ -90,7 +109,7 @@ def _nest(builder: ir.IRBuilder, axes: Sequence[Axis], pointers: Sequence[ir.Val
         for axis in axes:
             i = stack.enter_context(loop(builder, INT(0), INT(axis.size), INT(1)))
             pointers = [
-                builder.gep(p, [builder.mul(i, INT(step))]) if step else p for p, step in zip(pointers, axis[1:])
+                builder.gep(p, [builder.mul(i, INT(step))]) if step else p for p, step in zip(pointers, axis.strides)
             ]
         yield pointers
 
@@ -117,7 +136,8 @@ def _gather(builder: ir.IRBuilder, pointer: ir.Value, offsets: Sequence[int]) ->
     runs = _runs(builder, pointer, offsets)
     pieces = [builder.load(address, align=8) for address, _ in runs]
     while len(pieces) > 1:
-        pieces += pieces[-1:] * (len(pieces) % 2)
+        if len(pieces) % 2:
+            pieces.append(pieces[-1])
         pieces = [_shuffle(builder, x, range(2 * x.type.count), y) for x, y in zip(pieces[::2], pieces[1::2])]
     loaded = [offset for _, run in runs for offset in run]
     return _shuffle(builder, pieces[0], [loaded.index(offset) for offset in offsets])

@@ -9,8 +9,8 @@ from llvmlite import ir
 
 INT, INT32, FLOAT, BOOL, VOID = ir.IntType(64), ir.IntType(32), ir.DoubleType(), ir.IntType(1), ir.VoidType()
 FLOATS, INTS = FLOAT.as_pointer(), INT32.as_pointer()
-FORWARD = ir.FunctionType(FLOAT, [FLOATS] * 3)
-BACKWARD = ir.FunctionType(VOID, [FLOATS] * 6)
+FORWARD = ir.FunctionType(FLOAT, [*[FLOATS] * 3, INTS])
+BACKWARD = ir.FunctionType(VOID, [*[FLOATS] * 6, INTS])
 # Sums may be regrouped and fused, but infinities and NaNs keep their meaning.
 RELAXED = ("contract", "reassoc", "nsz")
 

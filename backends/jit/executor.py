@@ -15,8 +15,9 @@ from qnlpc.backends.jit.linker import linker
 from qnlpc.backends.kernels import Kernel
 from qnlpc.backends.runtime import Machine, Worker
 
-_C_TYPES: dict[str, Any] = {
+_C_TYPES: dict[str, type] = {
     "int": ctypes.c_int64,
+    "Count": ctypes.c_int64,
     "float": ctypes.c_double,
     "Machine": ctypes.c_void_p,
     "Worker": ctypes.c_void_p,
@@ -24,6 +25,8 @@ _C_TYPES: dict[str, Any] = {
 
 
 class JitExecutor:
+    """Runs the runtime as native code."""
+
     native = True
 
     def kernels(self, kernels: Sequence[Kernel], *, backward: bool) -> NDArray[np.uint64]:

@@ -15,6 +15,7 @@ from qnlpc.ir.support.cache import cache_read, cache_write
 
 _GENERATOR_SOURCES = (
     "kernels.py",
+    "rows.py",
     "runtime.py",
     *(f"jit/{name}.py" for name in ("codegen", "contract", "emit", "linker", "translate")),
 )

@@ -37,11 +37,11 @@ def _repays(part: Network, slots: int, wires: tuple[int, ...], mixed: bool) -> b
     if _factors(wires) != _factors(part.sizes[index] for index in part.outputs):
         return False
     count = len(wires)
-    traced = tuple(range(count, 2 * count - 1)) * mixed
+    traced = tuple(range(count, 2 * count - 1)) if mixed else ()
     states = [Tensor(BOX, (wire, *traced[wire - 1 : wire]), 1) for wire in range(1, count)]
     tensors = (Tensor(BOX, tuple(range(count)), 0), *states)
     boxes = Box("word", (), ()), Box("state", (), ())
-    trial = Network(wires + wires[1:] * mixed, tensors, (0,), traced, boxes, (slots, 0), (part, None))
+    trial = Network(wires + wires[1:] if mixed else wires, tensors, (0,), traced, boxes, (slots, 0), (part, None))
     whole = plan_sentence(trial).nanoseconds + plan_part(part).nanoseconds / _USES
     return _MARGIN * plan_sentence(inlined(trial, {0})).nanoseconds < whole
 
@@ -68,7 +68,7 @@ def inlined(network: Network, boxes: Container[int]) -> Network:
             elif name in (ZERO, ONES):
                 builder.tensors += [Tensor(name, (piece,)) for piece in split(indices)]
             else:
-                ref, angle = ref + first_slot * (name == WEIGHTS), angle and angle.shifted(first_slot)
+                ref, angle = ref + first_slot if name == WEIGHTS else ref, angle and angle.shifted(first_slot)
                 builder.tensors.append(Tensor(name, split(indices), ref, angle, conjugate != mirrored))
         return split
 

@@ -12,26 +12,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc.backends.kernels import Axis, Contraction, Ints, Kernel
+from qnlpc.backends.kernels import A, Axis, B, C, Contraction, Ints, Kernel
+from qnlpc.backends.rows import ListedRow
 
 
-class Budget(NamedTuple):
+class ListingLimits(NamedTuple):
     """How many of the busiest kernels are always compiled, and the most products a pass that any other may list."""
 
     busiest: int
     products: int
 
 
-MANY_PASSES, ONE_PASS, NOTHING_LISTED = Budget(64, 300_000), Budget(0, 3_000_000), Budget(0, 0)
+MANY_PASSES, ONE_PASS, NOTHING_LISTED = ListingLimits(64, 300_000), ListingLimits(0, 3_000_000), ListingLimits(0, 0)
 _SHORTEST_INNER_LOOP = 32
 
 
 class Selection(NamedTuple):
-    """`steps` names a listed contraction as ~row of `listed`, and any other kernel by its place in `compiled`.
+    """Which kernels are compiled and which are listed.
 
-    A row of `offsets` is a place in a, in b and in c. A row of `listed` is (first, middle, last, the sizes of a, b
-    and c, the signs of a's and b's imaginary parts). It has a product at each sum of one of `offsets[first:middle]`
-    and one of `offsets[middle:last]`, so the list is far shorter than the work.
+    `steps` names a listed contraction as ~row of `listed`, whose rows are `ListedRow`s, and any other kernel by its
+    place in `compiled`. A row of `offsets` is a place in a, in b and in c.
     """
 
     steps: Ints
@@ -40,23 +40,24 @@ class Selection(NamedTuple):
     offsets: Ints
 
 
-def select_kernels(steps: Ints, kernels: list[Kernel], budget: Budget) -> Selection:
+def select_kernels(steps: Ints, kernels: list[Kernel], limits: ListingLimits) -> Selection:
     """The choice follows from the tape alone, so results never depend on what the cache holds."""
     calls = np.bincount(steps[:, 0], minlength=len(kernels)).tolist()
     work = [count * (k.products if isinstance(k, Contraction) else k.size) for count, k in zip(calls, kernels)]
     renumbered = np.zeros(len(kernels), np.int32)
     compiled: list[Kernel] = []
-    listed: list[tuple[int, ...]] = []
+    listed: list[ListedRow] = []
     offsets = [np.zeros((0, 3), np.int32)]
     for rank, number in enumerate(sorted(range(len(kernels)), key=work.__getitem__, reverse=True)):
         kernel = kernels[number]
-        if isinstance(kernel, Contraction) and rank >= budget.busiest and work[number] <= budget.products:
+        if isinstance(kernel, Contraction) and rank >= limits.busiest and work[number] <= limits.products:
             renumbered[number] = ~len(listed)
             outer, inner = _halves(kernel)
-            first = listed[-1][2] if listed else 0
-            bounds = first, first + len(outer), first + len(outer) + len(inner)
-            signs = 1 - 2 * kernel.conjugate_a, 1 - 2 * kernel.conjugate_b
-            listed.append((*bounds, *map(kernel.volume, (1, 2, 3)), *signs))
+            first = listed[-1].last if listed else 0
+            middle = first + len(outer)
+            sizes = kernel.volume(A), kernel.volume(B), kernel.volume(C)
+            signs = -1 if kernel.conjugate_a else 1, -1 if kernel.conjugate_b else 1
+            listed.append(ListedRow(first, middle, middle + len(inner), *sizes, *signs))
             offsets += outer, inner
         else:
             renumbered[number] = len(compiled)

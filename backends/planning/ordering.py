@@ -69,7 +69,7 @@ class _Contraction:
         queue = [self.price(*pair) for pair in {pair for group in holders for pair in pairwise(group)}]
         heapify(queue)
         while queue:
-            left, right = heappop(queue)[3:]
+            _, _, _, left, right = heappop(queue)
             if alive[left] and alive[right]:
                 new = self.merge(left, right)
                 for other in {t for index in self.indices[new] for t in islice(holders[index], _NEIGHBOURS)}:
@@ -82,7 +82,10 @@ class _Contraction:
         return self
 
     def price(self, left: int, right: int) -> tuple[int, int, int, int, int]:
-        """Best is a tensor that swallows a smaller one whole, which works a tree from its leaves."""
+        """A merge's place in the queue, then its two tensors.
+
+        Best is a tensor that swallows a smaller one whole, which works a tree from its leaves.
+        """
         shared = summed = 1
         theirs = self.indices[right]
         for index in self.indices[left]:
@@ -95,7 +98,11 @@ class _Contraction:
         return work // (a if a > b else b), work // summed - a - b, work, left, right
 
     def merge(self, left: int, right: int) -> int:
-        """The result keeps the larger tensor's layout; open indices come last, in their final order."""
+        """Contract two tensors, and return the result's number.
+
+        It keeps the larger one's layout, with the other's indices in place of the first that is summed. Open indices
+        come last, in their final order.
+        """
         if self.volumes[left] < self.volumes[right]:
             left, right = right, left
         holders, rank, new = self.holders, self.rank, len(self.indices)

@@ -37,7 +37,9 @@ class Address(NamedTuple):
 
 @dataclass(eq=False)
 class Routine:
-    """`cells` holds (kernel, a, b, c) for each step. A tape fills in the `kernels`, one a step, and the cells that
+    """The kernel calls that contract one network, before any tape has given them addresses.
+
+    `cells` holds (kernel, a, b, c) for each step. A tape fills in the `kernels`, one a step, and the cells that
     `constants` names, and adds a base to each cell that `patches` names.
     """
 
@@ -54,6 +56,8 @@ class Routine:
 
 
 class _Stored(NamedTuple):
+    """A tensor in memory, which is the product of this many `factors` since it was last rescaled."""
+
     indices: Indices
     address: Address
     conjugate: bool = False
@@ -148,8 +152,8 @@ class _Planner:
             # A folded constant is never rescaled, so a long product of them is stored once it shrinks.
             if small and (angle or not last) and min(abs(a.terms).max(), abs(b.terms).max()) > 1e-3:
                 label = dict(zip(a.indices + b.indices, ascii_letters))
-                spelt = ("".join([label[i] for i in group]) for group in (a.indices, b.indices, indices))
-                folded = np.einsum("...{},...{}->...{}".format(*spelt), a.terms, b.terms)
+                subscripts = ("".join([label[i] for i in group]) for group in (a.indices, b.indices, indices))
+                folded = np.einsum("...{},...{}->...{}".format(*subscripts), a.terms, b.terms)
                 if abs(folded).max() < 1e3:
                     return _Formula(indices, folded, angle)
         a, b = self.store(a), self.store(b)
@@ -197,7 +201,7 @@ class _Planner:
     def emit(self, kernel: Kernel, a: Address, b: Address, c: Address) -> Address:
         routine = self.routine
         start = len(routine.cells)
-        routine.cells += (0, a[0], b[0], c[0])
+        routine.cells += (0, a.offset, b.offset, c.offset)
         routine.kernels.append(kernel)
         for cell, (_, base, constant) in enumerate((a, b, c), start + 1):
             if base >= 0:
