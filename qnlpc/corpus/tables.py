@@ -177,8 +177,9 @@ def _example(row: Row, choice: Choice, source: str, layout: Layout, delimiter: s
 
 def _number(label: str, column: Column, delimiter: str) -> str:
     """Spell a decimal comma as a point."""
+    label = unicodedata.normalize("NFKC", label)
     if not NUMBER.fullmatch(label):
         return label
     if _THOUSANDS.fullmatch(label) and delimiter != ";" and not column.decimal_commas:
         raise InputError(f"{label} may be a fraction or thousands; write it with a point, or without the comma")
-    return unicodedata.normalize("NFKC", label).replace(",", ".").replace("−", "-")
+    return label.replace(",", ".").replace("−", "-")

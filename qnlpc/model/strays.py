@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -27,7 +28,7 @@ def without_strays(
     """
     counts = Counter(class_of(example.label) for example in examples if example.label is not None)
     slips: dict[str, str] = {}
-    for find in (_errors, _words, _fractions, _other_cases) if kind is None else (_errors,):
+    for find in (_errors, _words, _fractions, _other_spellings) if kind is None else (_errors,):
         slips |= find(counts)
         counts = Counter({label: count for label, count in counts.items() if label not in slips})
     if kind == "real":
@@ -79,12 +80,12 @@ def _fractions(counts: Counter[str]) -> Iterator[tuple[str, str]]:
         yield from ((label, "is a fraction among numbered classes (--task real keeps it)") for label in fractions)
 
 
-def _other_cases(counts: Counter[str]) -> Iterator[tuple[str, str]]:
+def _other_spellings(counts: Counter[str]) -> Iterator[tuple[str, str]]:
     commonest: dict[str, str] = {}
-    for label, count in counts.most_common():
-        usual = commonest.setdefault(label.casefold(), label)
-        if usual != label and 3 * count <= counts[usual]:
-            yield label, f"differs from {usual!r} only in case ({_KEEP})"
+    for label, _ in counts.most_common():
+        usual = commonest.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(".,;:'\""), label)
+        if usual != label and any(map(str.isalpha, label[1:])):
+            yield label, f"is another spelling of {usual!r} ({_KEEP})"
 
 
 def _lone_classes(counts: Counter[str]) -> set[str]:

@@ -383,3 +383,8 @@ def test_what_seems_to_need_an_option_gets_a_hint(content, option):
     reporter = Reporter()
     read("t.txt", content, reporter)
     assert [option in note for note in reporter.notes] == [True] * bool(option)
+
+
+def test_a_score_typed_in_full_width_is_a_number():
+    content = "text,score\n" + "owls hunt,0.5\n" * 3 + "mice hide,１．５\n"
+    assert labelled("t.csv", content)[-1] == ("mice hide", "1.5")

@@ -27,7 +27,8 @@ def examples(labels):
         (NUMBERS, ["0.5"]),
         (WORDS, ["#N/A"] * 9),
         (WORDS, ["nan", "nan"]),
-        (WORDS, ["Wild"] * 3),
+        (WORDS, ["Wild"] * 15),
+        (WORDS, ["wild.", "wild.", "ｗｉｌｄ"]),
     ],
 )
 def test_a_slip_fails_at_its_line(labels, odd):
