@@ -24,7 +24,7 @@ _LABEL_NAMES = (
     re.compile(r"\w+(label|score|class)|isduplicate|correct"),
 )
 _ID_NAME = re.compile(
-    r"|(row|line|sentence|sent|text|doc|pair|item|q)?(id|idx|index|no|nr|num|number)\d?|unnamed\d*|row"
+    r"|(row|line|sentence|sent|text|doc|pair|item|q)?(id|idx|index|no|nr|num|number)\d?|unnamed\d*|row|date|url"
 )
 _PAIR_NAME = re.compile(r"(text|sentence|sent|s|word|w|question|q|phrase)(1|2|a|b)")
 _DATE_OR_ADDRESS = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}([ T]\d\d?:\d.*)?|\d{4}年[\d月日]+|\w+://\S+")
