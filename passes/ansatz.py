@@ -34,6 +34,7 @@ ANSATZE = Registry(
         "sim14": "qnlpc.passes.circuit_ansatze:Sim14",
         "sim15": "qnlpc.passes.circuit_ansatze:Sim15",
         "strongly-entangling": "qnlpc.passes.circuit_ansatze:StronglyEntangling",
+        "multiplexed": "qnlpc.passes.multiplexed:Multiplexed",
         "tensor": "qnlpc.passes.tensor_ansatze:Dense",
         "mps": "qnlpc.passes.tensor_ansatze:MatrixProduct",
         "spider": "qnlpc.passes.tensor_ansatze:Spider",
