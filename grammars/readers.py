@@ -28,6 +28,8 @@ READERS = Registry(
         "tree-type": "qnlpc.grammars.trees:ByType",
         "tree-height": "qnlpc.grammars.trees:ByHeight",
         "discocirc": "qnlpc.grammars.discocirc:DisCoCirc",
+        "sequential": "qnlpc.grammars.recurrent:Sequential",
+        "syntactic": "qnlpc.grammars.recurrent:Syntactic",
     },
 )
 # Where every word of a long sentence affects the result, large steps drown them in noise.

@@ -1,0 +1,81 @@
+"""Recurrent readers: each word is a gate on one register, so that nothing is post-selected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from qnlpc.grammars.readers import Parse, Reader
+from qnlpc.ir.categories import Functor
+from qnlpc.ir.derivation import BACKWARD_RULES, Derivation, Rule, Step
+from qnlpc.ir.diagram import Box, Diagram, Kind, Node
+from qnlpc.ir.types import Simple
+
+REGISTER = (Simple("s"), Simple("m"))
+START = Box("START", (), REGISTER)
+
+
+@lru_cache(maxsize=1 << 9)
+def _nodes(length: int) -> tuple[Node, ...]:
+    """All texts of one length have one shape, and share it."""
+    wires = [(2 * box, 2 * box + 1) for box in range(length + 1)]
+    boxes = [Node(Kind.BOX, wires[box - 1] if box else (), wires[box], box) for box in range(length + 1)]
+    return (*boxes, Node(Kind.DISCARD, wires[-1][1:], ()))
+
+
+@dataclass(frozen=True)
+class Sequential(Reader):
+    """The words act in turn on a sentence wire `s`, which is read at the end, and a memory `m`, which is discarded."""
+
+    name = "sequential"
+    parses = False
+    word_type = "s m"
+    ansatz = "multiplexed"
+
+    def order(self, parse: Parse) -> Sequence[int]:
+        """The number of the word behind each box that follows START."""
+        return range(len(parse.words))
+
+    def __call__(self, parse: Parse) -> Diagram:
+        gates = [Box(parse.words[word], REGISTER, REGISTER) for word in self.order(parse)]
+        return Diagram(REGISTER * (len(gates) + 1), _nodes(len(gates)), (START, *gates), (2 * len(gates),))
+
+
+@dataclass(frozen=True)
+class Syntactic(Sequential):
+    """The same gates in the order of the derivation: a modifier acts before the phrase that it modifies.
+
+    The memory can then carry a modifier to its phrase, on whichever side English puts it. Arguments and
+    conjuncts keep their places, because their order says who does what, and what comes after `but`.
+    """
+
+    name = "syntactic"
+    parses = True
+
+    def order(self, parse: Parse) -> Sequence[int]:
+        return list(_modifiers_first(parse.derivation))
+
+
+def _modifiers_first(derivation: Derivation) -> Iterator[int]:
+    steps = derivation.steps
+    waiting = [steps[-1]]
+    while waiting:
+        rule, _, left, right = waiting.pop()
+        if rule is Rule.WORD:
+            yield left
+        elif right < 0:
+            waiting.append(steps[left])
+        elif rule in BACKWARD_RULES and _modifies(steps[right], steps):
+            waiting += (steps[left], steps[right])
+        else:
+            waiting += (steps[right], steps[left])
+
+
+def _modifies(phrase: Step, steps: Sequence[Step]) -> bool:
+    """Whether a phrase gives back the type that it takes, and is no conjunct."""
+    while phrase.rule in (Rule.LP, Rule.RP):
+        phrase = steps[phrase.right if phrase.rule is Rule.LP else phrase.left]
+    category = phrase.category
+    keeps_type = isinstance(category, Functor) and category.result.type == category.argument.type
+    return keeps_type and phrase.rule is not Rule.CONJ
