@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from qnlpc.grammars.english.conversion import convert
-from qnlpc.grammars.english.dependencies import ROOT, Tree, is_mark, simplified
+from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, is_mark, simplified
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.errors import InputError, Location
 
@@ -93,7 +93,7 @@ def _heads(words: list[_Row]) -> list[int]:
     return heads
 
 
-def _tree(words: list[_Row]) -> Tree:
+def _tree(words: list[_Row]) -> DependencyTree:
     """Check the tree, and leave exactly the punctuation marks labelled `punct`, with nothing below them."""
     heads, forms = _heads(words), [row.cells[_FORM] for row in words]
     marks = {word for word, form in enumerate(forms) if is_mark(form)}
@@ -105,4 +105,4 @@ def _tree(words: list[_Row]) -> Tree:
             heads[word] = heads[heads[word]]
         label = "root" if heads[word] == ROOT else row.cells[_LABEL]
         labels.append("punct" if word in marks else "discourse" if label.partition(":")[0] == "punct" else label)
-    return Tree(forms, [_tag(row) for row in words], heads, labels)
+    return DependencyTree(forms, [_tag(row) for row in words], heads, labels)

@@ -37,7 +37,7 @@ class Atom:
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Functor:
-    """`result/argument` or `result\\argument`. Build one with `functor`."""
+    """A category `result/argument` or `result\\argument`. Build one with `functor`."""
 
     result: Category
     slash: str

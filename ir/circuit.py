@@ -23,7 +23,7 @@ _new = tuple.__new__
 
 
 class Angle(NamedTuple):
-    """`constant + Σ coefficient · angles[slot]` over the (slot, coefficient) `terms`, in radians."""
+    """An angle in radians: `constant + Σ coefficient · angles[slot]` over the (slot, coefficient) `terms`."""
 
     constant: float = 0.0
     terms: tuple[tuple[int, float], ...] = ()

@@ -117,7 +117,7 @@ def combination_rule(slash: str, layers: Sequence[Functor]) -> Rule:
     if not layers:
         return Rule.FA if forward else Rule.BA
     crossed = layers[-1].slash != slash
-    return Rule("g" * (len(layers) > 1) + ("f" if forward else "b") + ("x" if crossed else "c"))
+    return Rule(("g" if len(layers) > 1 else "") + ("f" if forward else "b") + ("x" if crossed else "c"))
 
 
 @lru_cache(maxsize=16384)

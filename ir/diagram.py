@@ -26,7 +26,7 @@ class Box(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """`n.r s n.l` for a word, `s s -> s` for a process."""
+        """The type as text: `n.r s n.l` for a word, `s s -> s` for a process."""
         return f"{format_type(self.dom)} -> {format_type(self.cod)}" if self.dom else format_type(self.cod)
 
 

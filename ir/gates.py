@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.complex128]
 
 
-class Piece(NamedTuple):
+class Subgate(NamedTuple):
     """One gate of a decomposition: its qubits within the whole, and its share of the whole's angle."""
 
     gate: str
@@ -35,7 +35,7 @@ class Gate:
     name: str
     operator: Matrix
     frequency: float = 0.0
-    decomposition: tuple[Piece, ...] | None = None
+    decomposition: tuple[Subgate, ...] | None = None
     in_qasm3: bool = True
 
     @cached_property
@@ -106,7 +106,7 @@ def _phase(turns: float) -> Matrix:
     return np.diag([1, np.exp(2j * np.pi * turns)])
 
 
-def _between(before: list[Piece], middle: Piece, after: list[Piece] | None = None) -> tuple[Piece, ...]:
+def _between(before: list[Subgate], middle: Subgate, after: list[Subgate] | None = None) -> tuple[Subgate, ...]:
     return (*before, middle, *(before[::-1] if after is None else after))
 
 
@@ -114,8 +114,8 @@ _X = np.array([[0, 1], [1, 0]], dtype=complex)
 _Y = np.array([[0, -1j], [1j, 0]])
 _Z = np.array([[1, 0], [0, -1]], dtype=complex)
 _SWAP = np.eye(4, dtype=complex)[[0, 2, 1, 3]]
-_CX, _H0, _H1 = Piece("cx", (0, 1)), Piece("h", (0,)), Piece("h", (1,))
-_CRZ = Piece("crz", (0, 1))
+_CX, _H1 = Subgate("cx", (0, 1)), Subgate("h", (1,))
+_CRZ = Subgate("crz", (0, 1))
 
 GATES: dict[str, Gate] = {
     gate.name: gate
@@ -131,16 +131,18 @@ GATES: dict[str, Gate] = {
         Gate("cx", _controlled(_X)),
         Gate("cz", _controlled(_Z)),
         Gate("ccx", _controlled(_controlled(_X))),
-        Gate("swap", _SWAP, 0, _between([_CX], Piece("cx", (1, 0)))),
-        Gate("cswap", _controlled(_SWAP), 0, _between([Piece("cx", (2, 1))], Piece("ccx", (0, 1, 2)))),
+        Gate("swap", _SWAP, 0, _between([_CX], Subgate("cx", (1, 0)))),
+        Gate("cswap", _controlled(_SWAP), 0, _between([Subgate("cx", (2, 1))], Subgate("ccx", (0, 1, 2)))),
         Gate("rx", _X, 0.5),
         Gate("ry", _Y, 0.5),
         Gate("rz", _Z, 0.5),
         Gate("crz", _controlled(_Z, idle=0), 0.5),
         Gate("crx", _controlled(_X, idle=0), 0.5, _between([_H1], _CRZ)),
-        Gate("cry", _controlled(_Y, idle=0), 0.5, _between([Piece("sdg", (1,)), _H1], _CRZ, [_H1, Piece("s", (1,))])),
-        Gate("rzz", np.kron(_Z, _Z), 0.5, _between([_CX], Piece("rz", (1,))), in_qasm3=False),
-        Gate("rxx", np.kron(_X, _X), 0.5, _between([_CX], Piece("rx", (0,))), in_qasm3=False),
+        Gate(
+            "cry", _controlled(_Y, idle=0), 0.5, _between([Subgate("sdg", (1,)), _H1], _CRZ, [_H1, Subgate("s", (1,))])
+        ),
+        Gate("rzz", np.kron(_Z, _Z), 0.5, _between([_CX], Subgate("rz", (1,))), in_qasm3=False),
+        Gate("rxx", np.kron(_X, _X), 0.5, _between([_CX], Subgate("rx", (0,))), in_qasm3=False),
         # No measurement sees a global phase, so the QASM emitters leave it out.
         Gate("gphase", np.ones((1, 1), dtype=complex), -1, (), in_qasm3=False),
     )

@@ -13,7 +13,7 @@ MAX_SWAPS = 1_000_000
 
 @dataclass(frozen=True, slots=True)
 class Pregroup:
-    """`cups` index the flattened `types`, left end first. Wires in no cup are the outputs.
+    """A pregroup parse. `cups` index the flattened `types`, left end first. Wires in no cup are the outputs.
 
     `spans` holds the first and last word of each constituent, where the parse came from a derivation.
     """

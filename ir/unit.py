@@ -14,7 +14,7 @@ IR: TypeAlias = Derivation | Pregroup | Diagram | Circuit | Network
 
 
 class Unit(NamedTuple):
-    """`line` is 0 where the origin is not known."""
+    """A piece of IR and the sentence that it came from. `line` is 0 where the origin is not known."""
 
     ir: IR
     line: int = 0

@@ -12,7 +12,7 @@ from qnlpc.passes.reuse import ReuseQubits
 
 
 class Cost(NamedTuple):
-    """Among equal circuits, the chance of keeping a shot is proportional to exp(-2·`log_scale`)."""
+    """What a circuit takes to run. Among equal ones, the chance of keeping a shot goes as exp(-2·`log_scale`)."""
 
     log_scale: float
     cx: int
@@ -29,8 +29,13 @@ class Cost(NamedTuple):
         return Cost(circuit.log_scale, cx, counts[POSTSELECT], circuit.width, operations, counts[RESET])
 
     def beats(self, other: Cost) -> bool:
-        """No worse in shots, CX, post-selections or qubits, and better in one of those or else shorter."""
-        changes = [round(mine - theirs, 9) for mine, theirs in zip(self[:4], other)]
+        """Whether this is no worse in shots, CX, post-selections or qubits, and better in one or else shorter."""
+        changes = (
+            round(self.log_scale - other.log_scale, 9),
+            self.cx - other.cx,
+            self.postselections - other.postselections,
+            self.width - other.width,
+        )
         return max(changes) <= 0 and (min(changes) < 0 or self.operations < other.operations)
 
 

@@ -39,7 +39,9 @@ class Peephole(Pass):
                 op = op._replace(qubits=tuple([moved.get(qubit, qubit) for qubit in op.qubits]))
             name, qubits, angle = op
             line = history[qubits[0]] if qubits else []
-            while name == DISCARD and line and (last := kept[line[-1]]) and last.name in GATES and not last.qubits[1:]:
+            while (
+                name == DISCARD and line and (last := kept[line[-1]]) and last.name in GATES and len(last.qubits) == 1
+            ):
                 drop(line[-1], last)
             last = kept[line[-1]] if line else None
             if last and last.name == _INVERSES.get(name) and _follows(op, last, history):

@@ -50,7 +50,7 @@ class WordCircuit:
 
 
 def diagram_to_circuit(diagram: Diagram, width: Callable[[Simple], int], words: Sequence[WordCircuit]) -> Circuit:
-    """`words` has the circuit of each box. Swaps only rename qubits, so they cost no gate."""
+    """A diagram's circuit, given each box's in `words`. Swaps only rename qubits, so they cost no gate."""
     widths = list(map(width, diagram.wires))
     first_slot = list(accumulate([word.slots for word in words], initial=0))
     out = _Emitter()

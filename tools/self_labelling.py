@@ -13,8 +13,8 @@ from treebanks import Sentence, Word
 
 from qnlpc.grammars.english.analysis import analyse
 from qnlpc.grammars.english.conversion import convert
-from qnlpc.grammars.english.dependencies import ROOT, Tree, is_mark
-from qnlpc.grammars.english.network import Encoding, Floats, Indices, Network
+from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, is_mark
+from qnlpc.grammars.english.network import Encoding, Floats, Indices, ParserNetwork
 from qnlpc.grammars.english.restructuring import AUXILIARIES, VERB_TAGS
 from qnlpc.grammars.lowering import to_pregroup
 from qnlpc.ir.categories import category
@@ -25,7 +25,7 @@ TEMPERATURES = [0.0, *np.linspace(0.5, 2.0, 120)]
 _CLAUSAL = ("root", "conj", "parataxis", "ccomp", "csubj", "advcl", "acl", "acl:relcl")
 
 
-class NoisyNetwork(Network):
+class NoisyNetwork(ParserNetwork):
     """Gumbel noise turns each choice of the best into a draw at the given temperature."""
 
     def __init__(self, path: Path) -> None:
@@ -69,7 +69,7 @@ def _corrected(tag: str, word: Word) -> str:
     return tag if tag in fitting else fitting[0]
 
 
-def _is_sensible(tree: Tree) -> bool:
+def _is_sensible(tree: DependencyTree) -> bool:
     """Noise can hit on the right types for the wrong reason, such as a preposition for a copula."""
     return all(
         tag in VERB_TAGS if label in AUXILIARIES else tag not in ("VBZ", "VBP", "VBD") or label in _CLAUSAL

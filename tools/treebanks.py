@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from qnlpc.grammars.english.dependencies import ROOT, Tree, simplified
+from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, simplified
 
 UD_TRAIN = ("ud-ewt/en_ewt-ud-train.conllu", "ud-eslspok/en_eslspok-ud-train.conllu")
 UD_DEV = "ud-ewt/en_ewt-ud-dev.conllu"
@@ -49,7 +49,7 @@ def read_ud(data: Path, name: str) -> list[Sentence]:
     for block in _kept(data, name):
         rows = [row for row in _rows(block) if row[0].isdigit()]
         forms, lemmas, tags, labels = ([row[column] for row in rows] for column in (1, 2, 4, 7))
-        tree = simplified(Tree(forms, tags, [int(row[6]) - 1 for row in rows], labels))
+        tree = simplified(DependencyTree(forms, tags, [int(row[6]) - 1 for row in rows], labels))
         if tree.heads.count(ROOT) == 1:
             sentences.append([
                 Word(form, None if lemma == "_" else lemma, None if tag == "_" else tag, head, label)

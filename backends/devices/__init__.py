@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import Any
 
 from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
 from qnlpc.ir.errors import UsageError, suggest
@@ -29,7 +28,7 @@ DEVICES = Registry(
 )
 
 
-def open_device(backend: Any) -> Device:
+def open_device(backend: object) -> Device:
     """Take a name, a `Device` or a pytket `Backend`."""
     if isinstance(backend, str):
         backend = DEVICES.load(_entry_for(backend))(backend)
@@ -39,7 +38,7 @@ def open_device(backend: Any) -> Device:
         raise UsageError(f"a backend is a name, a Device or a pytket Backend, not {type(backend).__name__}")
     from qnlpc.backends.devices.tket_backend import wrap
 
-    return wrap(backend)
+    return wrap(backend)  # type: ignore[arg-type]
 
 
 def _entry_for(name: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, SupportsInt
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from qnlpc.backends.measurement import MEASURE, plan_readout
 from qnlpc.ir.circuit import RESET, Circuit, without_reuse
 from qnlpc.ir.errors import require
 
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+    from qiskit_aer import AerSimulator
+
 BITS = "c"
 # Aer simulates a circuit once if all measurements come last, and otherwise once per shot. Up to this width
 # the single wide simulation is the faster.
@@ -21,7 +25,7 @@ _UNFOLDED_QUBITS = 18
 _SMALL_QUBITS = 14
 
 
-def to_qiskit(shape: Circuit) -> Any:
+def to_qiskit(shape: Circuit) -> QuantumCircuit:
     """A measured circuit with one register. Each angle is a constant or one whole slot, as `split_angles` leaves it."""
     from qiskit.circuit import ClassicalRegister, ParameterVector, QuantumCircuit, QuantumRegister
 
@@ -37,12 +41,12 @@ def to_qiskit(shape: Circuit) -> Any:
     return circuit
 
 
-def slot_values(circuit: Any, angles: Sequence[float]) -> list[float]:
+def slot_values(circuit: QuantumCircuit, angles: Sequence[float]) -> list[float]:
     """One for each of the circuit's parameters, some of which compiling may have dropped."""
     return [angles[parameter.index] for parameter in circuit.parameters]
 
 
-def simulate(simulator: Any, tasks: Sequence[Task], seed: Any, **options: Any) -> list[Histogram]:
+def simulate(simulator: AerSimulator, tasks: Sequence[Task], seed: SupportsInt, **options: object) -> list[Histogram]:
     """Run tasks whose programs are Qiskit circuits, and whose shots are equal, in one call.
 
     Where Aer simulates shot by shot, the seeds of one circuit's shots run into the next's; send those alone.
@@ -67,7 +71,7 @@ class Aer(Device):
         self.simulator = require("qiskit_aer", self.extra).AerSimulator(method="statevector")
         self.limits = Limits(qubits=self.simulator.configuration().n_qubits)
 
-    def fit(self, circuit: Circuit) -> Any:
+    def fit(self, circuit: Circuit) -> QuantumCircuit:
         self.check_width(circuit.width)
         unfolded = without_reuse(circuit)
         return to_qiskit(unfolded if unfolded.width <= _UNFOLDED_QUBITS else circuit)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import LimitError
+
+if TYPE_CHECKING:
+    import pytket
 
 # An emulator holds a state vector, whatever the width of the device that it stands for.
 EMULATED_QUBITS = 26
@@ -18,7 +21,7 @@ Histogram = dict[str, int]
 
 
 class Task(NamedTuple):
-    """`program` is what `Device.fit` made of a circuit, and `angles` fills that circuit's slots, in radians."""
+    """One circuit to run. `program` is what `Device.fit` made of it, and `angles` fills its slots, in radians."""
 
     program: Any
     angles: tuple[float, ...]
@@ -26,7 +29,7 @@ class Task(NamedTuple):
 
 
 class Limits(NamedTuple):
-    """None is no limit. `shots` is per task; `tasks` and `job_shots` are per job."""
+    """The most that a device takes; None is no limit. `shots` is per task; `tasks` and `job_shots` are per job."""
 
     qubits: int | None = None
     bits: int | None = None
@@ -36,8 +39,13 @@ class Limits(NamedTuple):
     equal_shots: bool = False
 
 
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
 class Status(NamedTuple):
-    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    """How far a job has come, and the service's reason if it failed."""
+
+    state: JobState
     message: str = ""
 
 
@@ -65,8 +73,8 @@ class Device(ABC):
         self.check_width(circuit.width)
         return circuit
 
-    def native(self, program: Any, angles: Sequence[float]) -> Any:
-        """The `pytket.Circuit` that would run, or None for a device that takes any gate on any qubits."""
+    def native(self, program: Any, angles: Sequence[float]) -> pytket.Circuit | None:
+        """The circuit that would run, or None for a device that takes any gate on any qubits."""
         return None
 
     @abstractmethod
@@ -92,7 +100,7 @@ class RemoteDevice(Device):
 
     @staticmethod
     def has_login() -> bool:
-        """For `qnlpc backends`: whether the vendor's store holds a login. Imports and contacts nothing."""
+        """Whether the vendor's store holds a login, for `qnlpc backends`. Imports and contacts nothing."""
         return True
 
     def cost(self, tasks: Sequence[Task]) -> float:
@@ -119,7 +127,7 @@ class RemoteDevice(Device):
 
     @abstractmethod
     def results(self, job: str, state: str) -> list[Histogram | None]:
-        """For a job that has ended in `state`: one entry per task, None where it did not run; or no entries."""
+        """The counts of a job that has ended in `state`: one per task, None where it did not run; or none at all."""
 
     @abstractmethod
     def cancel(self, job: str) -> None: ...

@@ -31,7 +31,7 @@ class Busy(Unreachable):
 
 
 def http_fault(response: Any, service: str, login_hint: str, secrets: Iterable[str | None]) -> DeviceError:
-    """For a response of `requests` or `httpx` that has been read."""
+    """The error for a failed response of `requests` or `httpx` that has been read."""
     status, retry_after = response.status_code, response.headers.get("Retry-After", "")
     if status in (401, 403):
         return LoginError(f"{service} refused the login (HTTP {status}); {login_hint}")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.backends.devices.base import EMULATED_QUBITS, Device, Histogram, Limits, Task
 from qnlpc.backends.devices.tket_backend import bit_order, squashed, substituted
@@ -14,9 +14,12 @@ from qnlpc.backends.tket import shape_to_tket
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import UsageError, require
 
+if TYPE_CHECKING:
+    import pytket
 
-def _rebased(circuit: Any) -> Any:
-    """To Rx, Rz and ZZ. Helios's own pulse is PhasedX, but its QIR compiler does not know pytket-qir's name for it."""
+
+def _rebased(circuit: pytket.Circuit) -> pytket.Circuit:
+    """The circuit in Rx, Rz and ZZ. Helios's pulse is PhasedX, but its compiler lacks pytket-qir's name for that."""
     from pytket import OpType
     from pytket.passes import AutoRebase
 
@@ -24,7 +27,7 @@ def _rebased(circuit: Any) -> Any:
     return circuit
 
 
-def to_qir(circuit: Any) -> str:
+def to_qir(circuit: pytket.Circuit) -> str:
     """A measured pytket circuit as QIR, adaptive profile. Each register is recorded as an integer, bit 0 lowest."""
     qir = require("pytket.qir", "qir")
     text = qir.pytket_to_qir(_rebased(circuit.copy()), "qnlpc", qir.QIRFormat.STRING, profile=qir.QIRProfile.ADAPTIVE)
@@ -38,11 +41,11 @@ class Helios(Device):
     extra = "qir"
     takes_qir = True
 
-    def fit(self, circuit: Circuit) -> Any:
+    def fit(self, circuit: Circuit) -> pytket.Circuit:
         self.check_width(circuit.width)
         return _rebased(shape_to_tket(circuit))
 
-    def native(self, program: Any, angles: Sequence[float]) -> Any:
+    def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
         return squashed(substituted(program, angles), "Rx")
 
     def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:

@@ -8,18 +8,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from qnlpc.backends.devices.aer import BITS, slot_values
-from qnlpc.backends.devices.base import Histogram, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import Histogram, JobState, RemoteDevice, Status, Task
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.ibm_targets import IbmTarget
 from qnlpc.ir.errors import QnlpcError, require
 
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+
 _LOGIN_HINT = "save a valid API key with QiskitRuntimeService.save_account, or set QISKIT_IBM_TOKEN"
-_STATES: dict[str, Any] = {"RUNNING": "running", "DONE": "done", "ERROR": "failed", "CANCELLED": "cancelled"}
+_STATES: dict[str, JobState] = {"RUNNING": "running", "DONE": "done", "ERROR": "failed", "CANCELLED": "cancelled"}
 # Loading a job, and the pause after each shot. The least per shot is IBM's rule of thumb for short circuits.
 _JOB_SECONDS, _PAUSE_SECONDS, _LEAST_SHOT_SECONDS = 2.0, 250e-6, 350e-6
 
@@ -53,7 +56,7 @@ class IbmRuntime(IbmTarget, RemoteDevice):
     def cost(self, tasks: Sequence[Task]) -> float:
         from qiskit.exceptions import QiskitError
 
-        def shot_seconds(circuit: Any) -> float:
+        def shot_seconds(circuit: QuantumCircuit) -> float:
             try:
                 return max(_LEAST_SHOT_SECONDS, _PAUSE_SECONDS + circuit.estimate_duration(self.backend.target))
             except QiskitError:  # The device does not state how long each gate takes.
@@ -133,8 +136,9 @@ class IbmRuntime(IbmTarget, RemoteDevice):
             raise self._fault or DeviceError(f"{self.name}: {quotable(error, self._secrets)}") from None
 
     def _open_service(self) -> Any:
-        """As it comes, the client waits for ever, and repeats a submission after HTTP 500, which can pay twice.
+        """IBM's client, with time-outs and no repeated requests.
 
+        As it comes, it waits for ever, and repeats a submission after HTTP 500, which can pay twice.
         It has no option for either, so each of its sessions gets our transport as it is taken into use.
         """
         from requests.adapters import HTTPAdapter

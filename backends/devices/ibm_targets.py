@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,12 @@ from qnlpc.backends.devices.base import Device, Histogram, Limits, Task
 from qnlpc.backends.devices.faults import quotable
 from qnlpc.ir.circuit import RESET, Circuit
 from qnlpc.ir.errors import LimitError, UsageError, require, suggest
+
+if TYPE_CHECKING:
+    import pytket
+    from qiskit import QuantumCircuit
+    from qiskit.transpiler import PassManager
+    from qiskit_aer import AerSimulator
 
 _SHOTS_PER_JOB = 10_000_000
 _NOISY_QUBITS = 24
@@ -31,12 +37,12 @@ class IbmTarget(Device):
         self.backend = backend
 
     @cached_property
-    def _transpiler(self) -> Any:
+    def _transpiler(self) -> PassManager:
         from qiskit.transpiler import generate_preset_pass_manager
 
         return generate_preset_pass_manager(2, target=self.backend.target, seed_transpiler=0)
 
-    def fit(self, circuit: Circuit) -> Any:
+    def fit(self, circuit: Circuit) -> QuantumCircuit:
         from qiskit.transpiler import TranspilerError
 
         self.check_width(circuit.width)
@@ -47,7 +53,7 @@ class IbmTarget(Device):
         except TranspilerError as error:
             raise LimitError(f"the circuit does not fit {self.name}: {quotable(error.message)}") from None
 
-    def native(self, program: Any, angles: Sequence[float]) -> Any:
+    def native(self, program: QuantumCircuit, angles: Sequence[float]) -> pytket.Circuit:
         bound = program.assign_parameters(slot_values(program, angles))
         return require("pytket.extensions.qiskit", self.extra).qiskit_to_tk(bound)
 
@@ -70,13 +76,13 @@ class FakeIbm(IbmTarget):
         seeds = np.random.default_rng(seed).integers(1 << 40, size=len(tasks))
         return [simulate(self._simulator(_used(task.program)), [task], own)[0] for task, own in zip(tasks, seeds)]
 
-    def fit(self, circuit: Circuit) -> Any:
+    def fit(self, circuit: Circuit) -> QuantumCircuit:
         routed = super().fit(circuit)
         if len(_used(routed)) > _NOISY_QUBITS:
             raise LimitError(f"the circuit uses {len(_used(routed))} qubits; noise is simulated on {_NOISY_QUBITS}")
         return routed
 
-    def _noisy_simulator(self, qubits: frozenset[int]) -> Any:
+    def _noisy_simulator(self, qubits: frozenset[int]) -> AerSimulator:
         """Aer's model of the device, for these qubits alone: the whole of a large one takes many seconds."""
         from qiskit.transpiler import Target
         from qiskit_aer import AerSimulator
@@ -95,5 +101,5 @@ class FakeIbm(IbmTarget):
         return AerSimulator(noise_model=noise)
 
 
-def _used(circuit: Any) -> frozenset[int]:
+def _used(circuit: QuantumCircuit) -> frozenset[int]:
     return frozenset(circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits)

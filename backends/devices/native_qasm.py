@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.backends.devices.tket_backend import bit_order
 from qnlpc.backends.measurement import split_register
 from qnlpc.backends.qasm import PREAMBLE, bit_names, declarations, real_literal
 from qnlpc.ir.errors import UsageError
+
+if TYPE_CHECKING:
+    import pytket
 
 _STANDARD = {"X", "Y", "Z", "H", "S", "Sdg", "T", "Tdg", "Rx", "Ry", "Rz", "U1", "U2", "U3", "CX", "CZ", "Reset"}
 # Each holds up to a global phase. Qiskit reads the parameters of a QASM 3 gate in alphabetical order.
@@ -21,7 +24,7 @@ _DEFINED = {
 }
 
 
-def native_qasm(circuit: Any, version: int, comments: str = "") -> str:
+def native_qasm(circuit: pytket.Circuit, version: int, comments: str = "") -> str:
     """The program of a measured pytket circuit with numeric angles. Its qubits keep their numbers on the device."""
     ours = bit_order(circuit.bits)
     registers = split_register("c", len(ours))

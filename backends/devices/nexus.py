@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from qnlpc.backends.devices.base import Histogram, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import Histogram, JobState, RemoteDevice, Status, Task
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.quantinuum import H2, hqc
 from qnlpc.backends.devices.tket_backend import histogram
@@ -18,7 +19,7 @@ from qnlpc.ir.errors import QnlpcError, require
 PROJECT = "qnlpc"
 _PROGRAMS_PER_JOB = 300
 _LOGIN_HINT = "run `qnx login`"
-_STATES: dict[str, Any] = {
+_STATES: dict[str, JobState] = {
     **dict.fromkeys(["ERROR", "TERMINATED", "DEPLETED"], "failed"),
     **dict.fromkeys(["RUNNING", "CANCELLING"], "running"),
     "COMPLETED": "done",
@@ -94,7 +95,7 @@ class Nexus(RemoteDevice, H2):
         return qnexus.context.get_active_project() or qnexus.projects.get_or_create(PROJECT)
 
     @contextmanager
-    def _client(self) -> Iterator[Any]:
+    def _client(self) -> Iterator[ModuleType]:
         """qnexus, with time-outs and our errors. Its one client is the user's too, so both last only this long."""
         qnexus = require("qnexus", self.extra)
         import httpx
@@ -108,11 +109,11 @@ class Nexus(RemoteDevice, H2):
             raise LoginError(f"there is no Nexus login here; {_LOGIN_HINT}")
         hooks = client.event_hooks
 
-        def before(request: Any) -> None:
+        def before(request: httpx.Request) -> None:
             request.extensions["timeout"] = httpx.Timeout(self.timeout).as_dict()
             self._secrets.update(cookie.value for cookie in client.auth.cookies.jar)
 
-        def after(response: Any) -> None:
+        def after(response: httpx.Response) -> None:
             # qnexus answers 401 by renewing its token.
             if response.status_code >= 400 and response.status_code != 401:
                 response.read()

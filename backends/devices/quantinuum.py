@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.backends.devices.base import EMULATED_QUBITS
 from qnlpc.backends.devices.tket_backend import TketDevice, squashed, substituted
 from qnlpc.ir.errors import require
 
+if TYPE_CHECKING:
+    import pytket
 
-def hqc(circuit: Any, shots: int) -> float:
+
+def hqc(circuit: pytket.Circuit, shots: int) -> float:
     """Quantinuum's price for one program. Rz is free; preparing, measuring and resetting a qubit cost the same."""
     from pytket import OpType
 
@@ -33,7 +36,7 @@ class H2(TketDevice):
         settings = vendor.QuantinuumBackendCompilationConfig(allow_implicit_swaps=False)
         TketDevice.__init__(self, name, vendor.QuantinuumBackend(machine, compilation_config=settings))
 
-    def native(self, program: Any, angles: Sequence[float]) -> Any:
+    def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
         return squashed(substituted(program, angles), "PhasedX")
 
 

@@ -15,7 +15,9 @@ from qnlpc.ir.errors import InputError, LimitError
 _REMEMBERED_SHAPES = 2048
 
 
-class Fitted(NamedTuple):
+class DeviceProgram(NamedTuple):
+    """What a device made of one shape, and what its bits hold."""
+
     program: Any
     readout: Readout
 
@@ -38,16 +40,18 @@ def split_angles(circuit: Circuit) -> tuple[Circuit, tuple[float, ...]]:
 
 
 class Shapes:
+    """A device's programs for the latest shapes."""
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self._fitted = lru_cache(_REMEMBERED_SHAPES)(self._fit)
 
-    def fit(self, circuit: Circuit) -> tuple[Fitted, tuple[float, ...]]:
+    def fit(self, circuit: Circuit) -> tuple[DeviceProgram, tuple[float, ...]]:
         """The device's program for a bound circuit, and the angles to run it with."""
         shape, angles = split_angles(circuit)
         return self._fitted(shape), angles
 
-    def _fit(self, shape: Circuit) -> Fitted:
+    def _fit(self, shape: Circuit) -> DeviceProgram:
         readout, most = plan_readout(shape), self.device.limits.bits
         if shape.inputs:
             raise InputError("the circuit has open inputs, so it cannot be run")
@@ -55,4 +59,4 @@ class Shapes:
             raise LimitError("the circuit measures nothing, so a device has nothing to sample")
         if most is not None and len(readout.bits) > most:
             raise LimitError(f"the circuit measures {len(readout.bits):,} bits, but {self.device.name} holds {most:,}")
-        return Fitted(self.device.fit(shape), readout)
+        return DeviceProgram(self.device.fit(shape), readout)

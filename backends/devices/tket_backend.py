@@ -6,22 +6,27 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from json import dumps, loads
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import Device, Histogram, JobState, Limits, RemoteDevice, Status, Task
 from qnlpc.backends.devices.faults import DeviceError, Unreachable, quotable
 from qnlpc.backends.measurement import REGISTER_BITS, REGISTER_STEMS
 from qnlpc.backends.tket import shape_to_tket
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import LimitError, UsageError
 
+if TYPE_CHECKING:
+    import pytket
+    from pytket.backends import Backend, ResultHandle
+    from pytket.backends.backendresult import BackendResult
+
 # Those of `plan_readout`, or the single one of a circuit that went through Qiskit. A job that a version 1 record
 # left at a service has `post` and `junk` for the first and the last.
 _REGISTERS = ("post", *REGISTER_STEMS, "junk", "c")
-_STATES: dict[str, Any] = {"COMPLETED": "done", "RUNNING": "running", "CANCELLED": "cancelled", "ERROR": "failed"}
+_STATES: dict[str, JobState] = {"COMPLETED": "done", "RUNNING": "running", "CANCELLED": "cancelled", "ERROR": "failed"}
 
 
-def wrap(backend: Any) -> Device:
+def wrap(backend: Backend) -> Device:
     """A backend whose handles outlive the process is taken for a service that charges."""
     if not backend.supports_counts:
         raise UsageError(f"{type(backend).__name__} gives no counts, so it cannot run shots")
@@ -31,28 +36,28 @@ def wrap(backend: Any) -> Device:
     return (RemoteTket if remote else TketDevice)(name, backend)
 
 
-def bit_order(bits: Sequence[Any]) -> list[Any]:
+def bit_order(bits: Sequence[pytket.Bit]) -> list[pytket.Bit]:
     """Our bits in the order of `plan_readout`, without any that a backend has added for itself."""
 
-    def place(bit: Any) -> tuple[int, int]:
+    def place(bit: pytket.Bit) -> tuple[int, int]:
         stem = bit.reg_name.rstrip("0123456789")
         return _REGISTERS.index(stem), int(bit.reg_name[len(stem) :] or 0) * REGISTER_BITS + bit.index[0]
 
     return sorted((bit for bit in bits if bit.reg_name.startswith(_REGISTERS)), key=place)
 
 
-def histogram(result: Any) -> Histogram:
+def histogram(result: BackendResult) -> Histogram:
     counts = result.get_counts(cbits=bit_order(result.get_bitlist()))
     return {"".join(map(str, bits)): int(count) for bits, count in counts.items()}
 
 
-def substituted(program: Any, angles: Sequence[float]) -> Any:
+def substituted(program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
     circuit = program.copy()
     circuit.symbol_substitution({symbol: angles[int(symbol.name[1:])] / math.pi for symbol in program.free_symbols()})
     return circuit
 
 
-def squashed(circuit: Any, pulse: str) -> Any:
+def squashed(circuit: pytket.Circuit, pulse: str) -> pytket.Circuit:
     """Shrink each run of one-qubit gates to one `pulse` and Rz, now that its angles are known."""
     from pytket import OpType
     from pytket.passes import AutoSquash
@@ -62,7 +67,7 @@ def squashed(circuit: Any, pulse: str) -> Any:
 
 
 class TketDevice(Device):
-    def __init__(self, name: str, backend: Any) -> None:
+    def __init__(self, name: str, backend: Backend) -> None:
         super().__init__(name)
         self.backend = backend
         info = backend.backend_info
@@ -73,7 +78,7 @@ class TketDevice(Device):
             shots=stated.get("max_n_shots") or stated.get("n_shots"),
         )
 
-    def fit(self, circuit: Circuit) -> Any:
+    def fit(self, circuit: Circuit) -> pytket.Circuit:
         self.check_width(circuit.width)
         try:
             # Level 0 rebases and routes. Higher ones turn free angles into unwieldy, ill-conditioned formulas.
@@ -89,7 +94,7 @@ class TketDevice(Device):
                 )
         return program
 
-    def native(self, program: Any, angles: Sequence[float]) -> Any:
+    def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
         return substituted(program, angles)
 
     def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
@@ -108,12 +113,12 @@ class RemoteTket(RemoteDevice, TketDevice):
 
     can_find = False
 
-    def __init__(self, name: str, backend: Any) -> None:
+    def __init__(self, name: str, backend: Backend) -> None:
         TketDevice.__init__(self, name, backend)
         # `process_circuits` may stop half way, with no word of what it started.
         self.limits = self.limits._replace(tasks=1)
 
-    def upload(self, task: Task) -> Any:
+    def upload(self, task: Task) -> tuple[pytket.Circuit, int]:
         return self.native(task.program, task.angles), task.shots
 
     def submit(self, name: str, uploads: Sequence[Any]) -> str:
@@ -148,7 +153,7 @@ class RemoteTket(RemoteDevice, TketDevice):
             raise DeviceError(f"{self.name}: {quotable(error)}") from error
 
 
-def _handle(job: str) -> Any:
+def _handle(job: str) -> ResultHandle:
     from pytket.backends import ResultHandle
 
     return ResultHandle(*loads(job))

@@ -12,7 +12,10 @@ _ALWAYS_FITS = 1 << 24
 
 
 def check_memory(floats: int, largest: int, subject: str, *, addressed: int | None = None) -> None:
-    """`addressed` is how many of the floats lie in the one space that offsets must reach; by default all."""
+    """Raise `LimitError` unless this many floats fit.
+
+    `addressed` is how many of them lie in the one space that offsets must reach; by default all.
+    """
     if floats < _ALWAYS_FITS:
         return
     import psutil

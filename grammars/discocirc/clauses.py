@@ -41,7 +41,7 @@ class Action(NamedTuple):
 
 
 class Clause(NamedTuple):
-    """`groups` are the coordinated mentions, which a later `they` may mean."""
+    """What one sentence says. `groups` are the coordinated mentions, which a later `they` may mean."""
 
     mentions: tuple[Mention, ...]
     actions: tuple[Action, ...]
@@ -50,8 +50,11 @@ class Clause(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Word:
-    """`arguments` are noun phrases and `contents` other phrases. With `has_gap`, the parent supplies the subject."""
+class _ClauseWord:
+    """A word and what it takes: `arguments` are noun phrases, and `contents` other phrases.
+
+    With `has_gap`, the parent supplies the subject.
+    """
 
     text: str
     place: int
@@ -59,8 +62,8 @@ class _Word:
     is_argument: bool = False
     has_gap: bool = False
     has_wire: bool = False
-    arguments: list[_Word] = field(default_factory=list)
-    contents: list[_Word] = field(default_factory=list)
+    arguments: list[_ClauseWord] = field(default_factory=list)
+    contents: list[_ClauseWord] = field(default_factory=list)
     heads: list[int] = field(default_factory=list)
     subject: list[int] = field(default_factory=list)
     acts_on: list[int] = field(default_factory=list)
@@ -81,7 +84,7 @@ def read_clause(parse: Parse) -> Clause:
     return Clause(tuple(sorted(mentions)), tuple(_actions(roots)), groups, is_question)
 
 
-def _find_heads(order: list[_Word]) -> tuple[tuple[int, ...], ...]:
+def _find_heads(order: list[_ClauseWord]) -> tuple[tuple[int, ...], ...]:
     """Note which nouns each phrase stands for, and return the coordinated groups."""
     groups = []
     for word in reversed(order):
@@ -97,14 +100,14 @@ def _find_heads(order: list[_Word]) -> tuple[tuple[int, ...], ...]:
     return tuple(groups[::-1])
 
 
-def _hand_down_subjects(order: list[_Word]) -> None:
+def _hand_down_subjects(order: list[_ClauseWord]) -> None:
     for word in order:
         for content in word.contents:
             if content.has_gap:
                 content.subject = word.subject or word.heads
 
 
-def _find_wires(order: list[_Word]) -> None:
+def _find_wires(order: list[_ClauseWord]) -> None:
     """Note the wires that each word acts on. One that would have none gets its own."""
     for word in reversed(order):
         own = [word.place] if word.has_wire or word.is_possessive else []
@@ -123,18 +126,18 @@ def _distinct(places: Iterable[int]) -> list[int]:
     return list(dict.fromkeys(places))
 
 
-def _words(parse: Parse) -> list[_Word]:
+def _words(parse: Parse) -> list[_ClauseWord]:
     """The pregroup parse's words, each with its place among the tokens, which include punctuation."""
     steps = parse.known.steps if isinstance(parse.known, Derivation) else ()
     lexical = {step.left: step.category.type for step in steps if step.rule is Rule.WORD}
     words, place = [], -1
     for text, type_ in zip(parse.pregroup.words, parse.pregroup.types):
         place = parse.words.index(text, place + 1)
-        words.append(_Word(text, place, lexical.get(place, type_) == _NOUN))
+        words.append(_ClauseWord(text, place, lexical.get(place, type_) == _NOUN))
     return words
 
 
-def _tree(pregroup: Pregroup, words: list[_Word]) -> tuple[list[_Word], list[_Word]]:
+def _tree(pregroup: Pregroup, words: list[_ClauseWord]) -> tuple[list[_ClauseWord], list[_ClauseWord]]:
     """Hang the words from those with open wires. Returns the roots, and every word with parents first."""
     wires = [(index, simple) for index, type_ in enumerate(pregroup.types) for simple in type_]
     links: list[dict[int, list[Simple]]] = [{} for _ in words]
@@ -162,14 +165,14 @@ def _tree(pregroup: Pregroup, words: list[_Word]) -> tuple[list[_Word], list[_Wo
     return roots, order
 
 
-def _actions(roots: list[_Word]) -> Iterable[Action]:
-    waiting: list[_Word | Action] = [*roots[::-1]]
+def _actions(roots: list[_ClauseWord]) -> Iterable[Action]:
+    waiting: list[_ClauseWord | Action] = [*roots[::-1]]
     while waiting:
         word = waiting.pop()
         if isinstance(word, Action):
             yield word
             continue
-        steps: list[_Word | Action] = [*word.arguments]
+        steps: list[_ClauseWord | Action] = [*word.arguments]
         wires = tuple(word.acts_on)
         for number, content in enumerate(word.contents):
             steps += (Action(f"{word.text}:{f'mid{number}' if number else 'open'}", word.text, wires), content)

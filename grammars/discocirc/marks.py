@@ -31,7 +31,8 @@ def split_text(text: str, *, pretokenised: bool = False) -> list[Marked]:
         is_ending = bool(_ENDING.fullmatch(token.text))
         trails = ended and sentences and (is_ending or (token.text in _CLOSERS and text[token.column - 1] != " "))
         if not trails:
-            sentences += [[]] * ended
+            if ended:
+                sentences.append([])
             ended = is_ending
         sentences[-1].append(token)
     ends = [[token.column + len(token.text) for token in sentence] for sentence in sentences]

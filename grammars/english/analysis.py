@@ -9,8 +9,8 @@ import numpy as np
 
 from qnlpc.grammars.english.contractions import parts_of, rejoin
 from qnlpc.grammars.english.decoding import best_trees
-from qnlpc.grammars.english.dependencies import ROOT, Tree, is_mark
-from qnlpc.grammars.english.network import Encoding, Network
+from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, is_mark
+from qnlpc.grammars.english.network import Encoding, ParserNetwork
 from qnlpc.grammars.english.restructuring import STEERING_TAGS
 
 LONGEST_SENTENCE = 120  # decoding is cubic, so a longer one is cut
@@ -25,7 +25,7 @@ _is_mark = lru_cache(maxsize=1 << 16)(is_mark)
 class Analysis(NamedTuple):
     """A line's trees, one per sentence and side by side. `was_cut` tells that one was too long."""
 
-    tree: Tree
+    tree: DependencyTree
     supertags: list[str]
     was_cut: bool
 
@@ -40,7 +40,7 @@ class _Decodable(NamedTuple):
     """`places` are the encoding's rows of a sentence's words, less punctuation. Adding `shift` finds them in `tree`."""
 
     places: list[int]
-    tree: Tree
+    tree: DependencyTree
     shift: int
 
 
@@ -61,7 +61,7 @@ def _cut_point(words: Sequence[str], start: int) -> int:
     return max(ends, key=lambda end: strength.get(words[end - 1], 0))
 
 
-def analyse(network: Network, lines: Sequence[Sequence[str]]) -> list[Analysis]:
+def analyse(network: ParserNetwork, lines: Sequence[Sequence[str]]) -> list[Analysis]:
     """Tag and parse lines of tokens. Punctuation gets the label `punct` and no head."""
     analyses, sentences = [], []
     for line, tokens in enumerate(lines):
@@ -73,7 +73,9 @@ def analyse(network: Network, lines: Sequence[Sequence[str]]) -> list[Analysis]:
                 sentences.append(_Sentence(line, start, words[start:stop]))
                 start, was_cut = stop, was_cut or stop < end
         count = len(words)
-        analyses.append(Analysis(Tree(words, [""] * count, [ROOT] * count, ["punct"] * count), [""] * count, was_cut))
+        analyses.append(
+            Analysis(DependencyTree(words, [""] * count, [ROOT] * count, ["punct"] * count), [""] * count, was_cut)
+        )
 
     sentences.sort(key=lambda sentence: -len(sentence.words))
     start = 0
@@ -90,7 +92,7 @@ def analyse(network: Network, lines: Sequence[Sequence[str]]) -> list[Analysis]:
     return analyses
 
 
-def _analyse_batch(network: Network, batch: list[_Sentence], analyses: list[Analysis]) -> None:
+def _analyse_batch(network: ParserNetwork, batch: list[_Sentence], analyses: list[Analysis]) -> None:
     encoding = network.encode([sentence.words for sentence in batch])
     tags, supertags = _best_tags(network, encoding)
     offset, decodable = 0, []
@@ -105,7 +107,7 @@ def _analyse_batch(network: Network, batch: list[_Sentence], analyses: list[Anal
         _attach(network, encoding, sorted(decodable, key=lambda sentence: -len(sentence.places)))
 
 
-def _best_tags(network: Network, encoding: Encoding) -> tuple[list[str], list[str]]:
+def _best_tags(network: ParserNetwork, encoding: Encoding) -> tuple[list[str], list[str]]:
     """Each word's part of speech, and the supertags of the words that steer the conversion."""
     best_tags = network.tag_scores(encoding).argmax(1)
     tags, supertags = [network.tags[best] for best in best_tags.tolist()], [""] * len(best_tags)
@@ -115,7 +117,7 @@ def _best_tags(network: Network, encoding: Encoding) -> tuple[list[str], list[st
     return tags, supertags
 
 
-def _attach(network: Network, encoding: Encoding, sentences: list[_Decodable]) -> None:
+def _attach(network: ParserNetwork, encoding: Encoding, sentences: list[_Decodable]) -> None:
     """Fill in the heads and labels of sentences given longest first."""
     size = len(sentences[0].places)
     padded = np.array([places + places[:1] * (size - len(places)) for places, _, _ in sentences])

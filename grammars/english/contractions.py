@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from qnlpc.grammars.english.dependencies import CONTRACTED_CLAUSE, ROOT, Tree, is_mark
+from qnlpc.grammars.english.dependencies import CONTRACTED_CLAUSE, ROOT, DependencyTree, is_mark
 from qnlpc.grammars.english.restructuring import VERB_TAGS
 from qnlpc.grammars.tokeniser import split_clitics
 
@@ -22,7 +22,7 @@ def parts_of(token: str) -> tuple[str, ...]:
     return (token,) if any(map(is_mark, parts)) else parts
 
 
-def rejoin(tokens: Sequence[str], tree: Tree, supertags: list[str]) -> tuple[Tree, list[str]]:
+def rejoin(tokens: Sequence[str], tree: DependencyTree, supertags: list[str]) -> tuple[DependencyTree, list[str]]:
     """Turn a tree over the tokens' parts into one over the tokens.
 
     Two neighbours become one word. Where neither is below the other, the one that is lost hands its
@@ -57,5 +57,5 @@ def rejoin(tokens: Sequence[str], tree: Tree, supertags: list[str]) -> tuple[Tre
         for dependent in list(dependents[lost]):
             move(dependent, stem)
     joined_heads = [ROOT if heads[part] == ROOT else owners[heads[part]] for part in kept]
-    joined = Tree(tokens, [tags[part] for part in kept], joined_heads, [labels[part] for part in kept])
+    joined = DependencyTree(tokens, [tags[part] for part in kept], joined_heads, [labels[part] for part in kept])
     return joined, [supertags[part] for part in kept]

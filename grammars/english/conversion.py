@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 from qnlpc.grammars.english import levels
 from qnlpc.grammars.english.attachment import Attacher
-from qnlpc.grammars.english.dependencies import Tree
-from qnlpc.grammars.english.phrases import DECLARATIVE, Phrase, initial_category
+from qnlpc.grammars.english.dependencies import DependencyTree
+from qnlpc.grammars.english.phrases import DECLARATIVE, Constituent, initial_category
 from qnlpc.grammars.english.restructuring import Structure
 from qnlpc.grammars.english.skeleton import Link, Skeleton
 from qnlpc.ir.derivation import Derivation
 
 
-def convert(tree: Tree, supertags: Sequence[str] | None = None, *, glued: bool = False) -> Derivation:
+def convert(tree: DependencyTree, supertags: Sequence[str] | None = None, *, glued: bool = False) -> Derivation:
     """Convert a projective tree, or several side by side, which are joined into one sentence.
 
     `supertags`, the words' likeliest categories in the Parallel Meaning Bank's spelling, settle
@@ -29,7 +29,7 @@ class _Conversion:
         self.structure, self.labels, self.tags = structure, structure.labels, structure.tags
         self.skeleton = Skeleton(structure.words)
         self.attacher = Attacher(structure, self.skeleton)
-        self.phrases: dict[int, Phrase] = {}
+        self.phrases: dict[int, Constituent] = {}
 
     def run(self, glued: bool) -> Derivation:
         structure = self.structure
@@ -49,10 +49,10 @@ class _Conversion:
         whole.close_gap()
         return self.skeleton.derive(whole.node, whole.category, glued=glued or self.attacher.glued)
 
-    def _build(self, head: int) -> Phrase:
+    def _build(self, head: int) -> Constituent:
         structure, labels, phrases = self.structure, self.labels, self.phrases
         before, after = structure.before[head], structure.after[head]
-        phrase = Phrase(self.skeleton, head, initial_category(structure, head), structure.gaps.get(head))
+        phrase = Constituent(self.skeleton, head, initial_category(structure, head), structure.gaps.get(head))
         if not before and not after:
             return phrase
         if after and labels[after[0]] == "flat":
@@ -71,7 +71,7 @@ class _Conversion:
             self.attacher.attach_left(phrase, phrases[dependent], levels.on_the_left(structure, head, dependent))
         return phrase
 
-    def _join_name(self, phrase: Phrase, after: list[int]) -> list[int]:
+    def _join_name(self, phrase: Constituent, after: list[int]) -> list[int]:
         """A name's last word is its head. Return the dependents that follow the name."""
         count = next((i for i, word in enumerate(after) if self.labels[word] != "flat"), len(after))
         *leading, node = phrase.node, *(self.phrases[word].node for word in after[:count])

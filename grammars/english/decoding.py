@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.grammars.english.dependencies import ROOT
-from qnlpc.grammars.english.network import Encoding, Floats, Indices, Network
+from qnlpc.grammars.english.network import Encoding, Floats, Indices, ParserNetwork
 
 _HEAD_FIRST, _HEAD_LAST, _ARC = range(3)
 _ATTEMPTS = 3
@@ -17,7 +17,9 @@ _NEVER_BEFORE = ("conj", "appos", "fixed", "acl:relcl", "dep")
 _NEVER_AFTER = ("cc", "cc:preconj", "mark", "det:predet", "nmod:poss", "dep")
 
 
-def best_trees(network: Network, encoding: Encoding, places: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+def best_trees(
+    network: ParserNetwork, encoding: Encoding, places: Indices, lengths: Indices
+) -> tuple[Indices, Indices]:
     """Return heads and labels for the words at `places`, a [sentence, word] array padded past `lengths`.
 
     Sentences come longest first. Arcs are scored one by one, so the best tree may give a verb two subjects, say.

@@ -21,8 +21,8 @@ _RENAMED = {
 }  # fmt: skip
 
 
-class Tree(NamedTuple):
-    """One entry per word in each field; `heads` count from 0."""
+class DependencyTree(NamedTuple):
+    """A sentence's dependency tree. Each field has one entry per word, and `heads` count from 0."""
 
     words: Sequence[str]
     tags: list[str]
@@ -37,7 +37,7 @@ def is_mark(token: str) -> bool:
     )
 
 
-def simplified(tree: Tree) -> Tree:
+def simplified(tree: DependencyTree) -> DependencyTree:
     """Merge the labels that CCG does not tell apart, and remove crossing arcs."""
     heads = list(tree.heads)
     labels = [
@@ -52,7 +52,7 @@ def simplified(tree: Tree) -> Tree:
             if not is_predicate and head < governor < word:
                 heads[word], labels[word], labels[head] = governor, "obl", "obj"
     _lift_crossing_arcs(heads)
-    return Tree(tree.words, tree.tags, heads, labels)
+    return DependencyTree(tree.words, tree.tags, heads, labels)
 
 
 def _lift_crossing_arcs(heads: list[int]) -> None:

@@ -1,6 +1,6 @@
 """How tightly a dependent binds to its head: the lower level is attached first, the left on a tie."""
 
-from qnlpc.grammars.english.phrases import EMBEDDED, TO_INFINITIVE, Phrase
+from qnlpc.grammars.english.phrases import EMBEDDED, TO_INFINITIVE, Constituent
 from qnlpc.grammars.english.restructuring import ADJECTIVE_TAGS, ADVERB_TAGS, VERB_TAGS, Structure
 from qnlpc.grammars.english.skeleton import N
 
@@ -52,7 +52,7 @@ def on_the_left(structure: Structure, head: int, dependent: int) -> int:
     return COMPOUND if label == "advmod" and dependent + 1 == head else COMPLEMENT + 1
 
 
-def on_the_right(structure: Structure, phrase: Phrase, other: Phrase, first_word: int) -> int:
+def on_the_right(structure: Structure, phrase: Constituent, other: Constituent, first_word: int) -> int:
     label, tag = structure.labels[other.head], structure.tags[phrase.head]
     if label == "conj":
         return of_conjunct(structure, tag, other)
@@ -70,7 +70,7 @@ def on_the_right(structure: Structure, phrase: Phrase, other: Phrase, first_word
     return WORD if label in ("fixed", "nummod", "compound") else COMPLEMENT
 
 
-def of_conjunct(structure: Structure, head_tag: str, conjunct: Phrase) -> int:
+def of_conjunct(structure: Structure, head_tag: str, conjunct: Constituent) -> int:
     tag = structure.tags[conjunct.head]
     if tag in _FINITE:
         return max(conjunct.level, INFINITIVE)
@@ -79,7 +79,7 @@ def of_conjunct(structure: Structure, head_tag: str, conjunct: Phrase) -> int:
     return max(conjunct.level, COMPOUND)
 
 
-def is_argument(structure: Structure, phrase: Phrase, oblique: Phrase) -> bool:
+def is_argument(structure: Structure, phrase: Constituent, oblique: Constituent) -> bool:
     """Whether a prepositional phrase completes its head, rather than modifying it."""
     if phrase.level >= COPULA:
         return False
@@ -91,7 +91,7 @@ def is_argument(structure: Structure, phrase: Phrase, oblique: Phrase) -> bool:
     return structure.words[preposition].lower() in ("of", "to", "from", "about", "into", "than")
 
 
-def is_clausal_argument(phrase: Phrase, subordinate: Phrase) -> bool:
+def is_clausal_argument(phrase: Constituent, subordinate: Constituent) -> bool:
     """As in "the fact that he left" and "too tired to argue"."""
     if phrase.category is N:
         return subordinate.category is EMBEDDED

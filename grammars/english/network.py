@@ -38,8 +38,8 @@ def _for_exponentials(weights: Floats) -> Floats:
     return weights * np.repeat(np.array([-1, -1, -2, -1], np.float32), weights.shape[1] // 4)[:, None]
 
 
-class Network:
-    """Weights loaded from a file that `tools/train_parser.py` wrote."""
+class ParserNetwork:
+    """The parser's neural network, with weights from a file that `tools/train_parser.py` wrote."""
 
     def __init__(self, path: Path = WEIGHTS) -> None:
         with safe_open(path, "np") as stored:

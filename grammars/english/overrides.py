@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from qnlpc.grammars.english.network import Network
+from qnlpc.grammars.english.network import ParserNetwork
 from qnlpc.grammars.english.skeleton import CONJ, NP, S
 from qnlpc.ir.categories import BACKWARD, FORWARD, Category, Functor, category, functor, is_punctuation
 from qnlpc.ir.derivation import Derivation, Rule, Step, peel, wrap
@@ -61,7 +61,7 @@ def _combine(left: Category, right: Category) -> tuple[Rule, Category] | None:
 
 
 def override(
-    derivation: Derivation, entries: Mapping[str, Sequence[Category]], network: Network, root: Category | None
+    derivation: Derivation, entries: Mapping[str, Sequence[Category]], network: ParserNetwork, root: Category | None
 ) -> Derivation:
     """Return a derivation in which each word with an entry, as spelt or in lower case, obeys it."""
     allowed = [entries.get(word) or entries.get(word.lower(), ()) for word in derivation.words]
@@ -72,7 +72,7 @@ def override(
 
 
 class _Repair:
-    def __init__(self, derivation: Derivation, allowed: list[Sequence[Category]], network: Network) -> None:
+    def __init__(self, derivation: Derivation, allowed: list[Sequence[Category]], network: ParserNetwork) -> None:
         self.original, self.allowed = derivation, allowed
         self.steps = list(derivation.steps)  # grows, and is put back in order at the end
         self.glued = derivation.glued

@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from qnlpc.grammars.english.analysis import analyse
 from qnlpc.grammars.english.conversion import convert
-from qnlpc.grammars.english.network import WEIGHTS, Network
+from qnlpc.grammars.english.network import WEIGHTS, ParserNetwork
 from qnlpc.grammars.english.overrides import override
 from qnlpc.ir.categories import Category
 from qnlpc.ir.derivation import Derivation, Rule, Step
@@ -15,7 +15,7 @@ from qnlpc.ir.errors import InputError, LimitError
 
 MAX_WORDS = 10_000
 
-_load_network = cache(Network)
+_load_network = cache(ParserNetwork)
 
 
 def check_length(tokens: Sequence[str]) -> None:

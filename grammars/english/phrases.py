@@ -19,7 +19,7 @@ _BY_TAG: dict[str, Category] = {
 }
 
 
-class Phrase:
+class Constituent:
     """A node of the skeleton, and what the conversion needs to know in order to extend it."""
 
     __slots__ = ("category", "conjunction", "gap", "head", "is_comparing", "is_rigid", "level", "node", "skeleton")
@@ -65,7 +65,7 @@ class Phrase:
             self.change(self.category)
         return self.node
 
-    def be_taken(self, taker: "Phrase", result: Category, *, is_rigid: bool, fills: bool) -> None:
+    def be_taken(self, taker: "Constituent", result: Category, *, is_rigid: bool, fills: bool) -> None:
         """Become the argument of the function word in front, which `fills` the gap or not."""
         link, argument = Link.TAKES_RIGHT, self.category
         if self.gap and fills:

@@ -7,7 +7,7 @@ Besides UD's labels the result has `inverted` (an auxiliary that holds the subje
 
 from collections.abc import Sequence
 
-from qnlpc.grammars.english.dependencies import ROOT, Tree
+from qnlpc.grammars.english.dependencies import ROOT, DependencyTree
 from qnlpc.grammars.english.skeleton import ADJECTIVE, NP, PP
 from qnlpc.ir.categories import Category
 
@@ -32,7 +32,7 @@ _ADVERBIAL_NOUNS = frozenset({"way", "time", "day", "year", "moment", "reason", 
 class Structure:
     """Each word's dependents on either side, in the order of the sentence."""
 
-    def __init__(self, tree: Tree, supertags: Sequence[str]) -> None:
+    def __init__(self, tree: DependencyTree, supertags: Sequence[str]) -> None:
         self.words, self.tags, self.supertags = tree.words, tree.tags.copy(), supertags
         self.heads, self.labels = tree.heads.copy(), tree.labels.copy()
         self.before: list[list[int]] = [[] for _ in tree.words]

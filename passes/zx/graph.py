@@ -24,7 +24,7 @@ class Graph:
     def __init__(self) -> None:
         self.edges: dict[int, dict[int, Edge]] = {}
         self.phases: dict[int, Angle] = {}
-        self.last_used: list[int] = []
+        self.last_used: list[float] = []
         self.inputs: list[int] = []
         self.outputs: list[int] = []
         self.discarded: list[int] = []
@@ -46,7 +46,7 @@ class Graph:
         if angle.terms:
             self._terms.append(angle)
 
-    def spider(self, time: int = 0) -> int:
+    def spider(self, time: float = 0) -> int:
         spider = len(self.last_used)
         self.last_used.append(time)
         self.edges[spider] = {}

@@ -29,7 +29,7 @@ def as_latex(label: str) -> str:
 def symbol_key(circuit: Circuit) -> str:
     """Which word owns which symbols."""
     return ", ".join(
-        f"{_symbol(stop - count)}{f'–{_symbol(stop - 1)}' * (count > 1)} {legible(box.name)}"
+        f"{_symbol(stop - count)}{f'–{_symbol(stop - 1)}' if count > 1 else ''} {legible(box.name)}"
         for box, count, stop in zip(circuit.boxes, circuit.slots, accumulate(circuit.slots))
         if count
     )

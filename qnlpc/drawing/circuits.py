@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.backends.tket import shape_to_tket
 from qnlpc.drawing.angles import angle_label, as_latex, symbol_key
@@ -15,6 +15,10 @@ from qnlpc.drawing.picture import Picture
 from qnlpc.drawing.terminal import MIN_WIDTH
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.errors import LimitError, require
+
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+    from qiskit.circuit import Parameter
 
 # TeX has no length above 16,383 pt, and pytket does not fold.
 MAX_TIKZ_COLUMNS = 200
@@ -68,10 +72,10 @@ class CircuitPicture(Picture):
 
         return _PLACEHOLDER.sub(relabelled, picture)
 
-    def _qiskit(self) -> Any:
+    def _qiskit(self) -> QuantumCircuit:
         qiskit = require("qiskit.circuit", "draw")
         result = qiskit.QuantumCircuit(qiskit.QuantumRegister(max(1, self.circuit.width), "q"))
-        symbols: dict[str, Any] = {}
+        symbols: dict[str, Parameter] = {}
         for name, qubits, angle in self._ops:
             if name == RESET:
                 result.reset(*qubits)

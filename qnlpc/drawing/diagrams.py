@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from qnlpc.drawing.lanes import GAP, RAISED, Lane, Part, Sweep
+from qnlpc.drawing.lanes import GAP, RAISED, Glyph, Lane, Sweep
 from qnlpc.drawing.picture import Picture, ScenePicture
 from qnlpc.drawing.scene import Block, BlockShape, Item, Mark, Scene, Tag, Wire, legible, side_by_side
 from qnlpc.ir.diagram import Diagram, Kind
@@ -54,7 +54,7 @@ def _middle(lanes: Sequence[Lane], x: list[int]) -> int:
     return (x[lanes[0].x] + x[lanes[-1].x]) // 2
 
 
-def _centre_outputs(part: Part, x: list[int]) -> None:
+def _centre_outputs(part: Glyph, x: list[int]) -> None:
     if part.outputs and part.outputs[0].tag:
         steps = [2 * lane.half + GAP for lane in part.outputs]
         at = _middle(part.inputs or part.outputs, x) - (sum(steps) - (steps[0] + steps[-1]) // 2) // 2 - steps[0] // 2
@@ -63,7 +63,7 @@ def _centre_outputs(part: Part, x: list[int]) -> None:
             at += step
 
 
-def _snug(part: Part, x: list[int]) -> tuple[int, int]:
+def _snug(part: Glyph, x: list[int]) -> tuple[int, int]:
     """The least that holds a part's lanes, widened evenly for its name."""
     sides = [lanes for lanes in (part.inputs, part.outputs) if lanes]
     if not sides:
@@ -97,7 +97,7 @@ class _Stack:
         self.items: list[Item] = []
         self.width = 1
 
-    def add(self, part: Part) -> None:
+    def add(self, part: Glyph) -> None:
         left, right = self.x[part.left], self.x[part.right]
         top = self.skyline.first_free(max(0, left - 1), right + 1)
         match part.kind:
@@ -126,9 +126,9 @@ class _Stack:
     def finish(self, outputs: Sequence[Lane]) -> Scene:
         bottom = max(self.skyline.rows)
         self._end(outputs, bottom)
-        return Scene(self.width, max(1, bottom + bool(outputs)), self.items)
+        return Scene(self.width, max(1, bottom + 1 if outputs else bottom), self.items)
 
-    def _block(self, part: Part, left: int, right: int, top: int) -> int:
+    def _block(self, part: Glyph, left: int, right: int, top: int) -> int:
         if part.legs:
             self.items += [Tag(self.x[a.x], top + 1, Simple(str(leg + 1))) for a, leg in zip(part.inputs, part.legs)]
             top += 2
@@ -137,7 +137,7 @@ class _Stack:
         self.items.append(Block(shape, left, right, top, part.name, RAISED[part.kind or Kind.BOX]))
         return self._start(part.outputs, top + 2)
 
-    def _knot(self, part: Part, left: int, right: int, top: int) -> int:
+    def _knot(self, part: Glyph, left: int, right: int, top: int) -> int:
         """A spider or a cap: wires that curve to one point."""
         reach = 2 if right - left > _WIDE else 1
         alone = next((lanes for lanes in (part.outputs, part.inputs) if len(lanes) == 1), None)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import io
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import LimitError, require
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_OPERATIONS, MAX_QUBITS = 3000, 200
 
@@ -19,7 +22,7 @@ def require_drawable(circuit: Circuit) -> None:
         )
 
 
-def figure_svg(figure: Any) -> str:
+def figure_svg(figure: Figure) -> str:
     """Close a figure, and give its SVG: the same bytes for the same figure."""
     pyplot = require("matplotlib.pyplot", "draw")
     file = io.StringIO()

@@ -30,7 +30,7 @@ class Stroke(NamedTuple):
 
 
 class Lettering(NamedTuple):
-    """`at` is on the baseline."""
+    """A piece of text on the page. `at` is on its baseline."""
 
     at: Point
     text: str
@@ -65,7 +65,9 @@ class Ink:
                     self.letterings.append(Lettering((x + 3, y + 1), label.atom, "type", turns))
                 case Text():
                     x, y = _at(item.x, item.y)
-                    self.letterings.append(Lettering((x, y + SIZES[item.style] / 3), *item[2:]))
+                    self.letterings.append(
+                        Lettering((x, y + SIZES[item.style] / 3), item.text, item.style, item.raised)
+                    )
 
     def _block(self, block: Block) -> None:
         (left, top), (right, bottom) = _at(block.left, block.top), _at(block.right, block.top + 2)
@@ -89,7 +91,7 @@ def _rounded(cells: tuple[Cell, ...]) -> list[Step]:
     turns = [0 < i < last and (points[i - 1][0] == x) != (points[i + 1][0] == x) for i, (x, _) in enumerate(points)]
 
     def reach(corner: int, towards: int) -> Point:
-        """From a corner to where its curve ends. A wire that ends sideways, as at a spider, curves all the way."""
+        """The way from a corner to where its curve ends. A wire that ends sideways, as at a spider, is all curve."""
         across, down = (b - a for a, b in zip(points[corner], points[towards]))
         share = 0.5 if turns[towards] else 1.0
         if down or towards not in (0, last):

@@ -25,7 +25,7 @@ _NEARBY = 8
 
 @dataclass(eq=False, slots=True)
 class Lane:
-    """`x` is an unknown of the spacing, and `half` the room that the tag needs on each side.
+    """A wire's column. `x` is an unknown of the spacing, and `half` the room that the tag needs on each side.
 
     A wall is the edge of the last part that stood beside the lane; the lane's own next part keeps clear of it.
     """
@@ -38,7 +38,7 @@ class Lane:
     points: list[Cell] = field(default_factory=list)
 
 
-class Part(NamedTuple):
+class Glyph(NamedTuple):
     """Something to draw. `kind` is a node's, or None for the diagram's inputs; SWAP stands for the jog of one lane.
 
     `left` and `right` are unknowns, at least `width` apart. `legs` numbers the inputs of a bent word.
@@ -55,12 +55,12 @@ class Part(NamedTuple):
 
 
 class Sweep:
-    """`parts` are in an order in which they can be stacked, and `outputs` are the lanes left at the bottom."""
+    """A diagram in lanes. `parts` are in an order in which they stack; `outputs` are the lanes at the bottom."""
 
     def __init__(self, diagram: Diagram) -> None:
         self.diagram = diagram
         self.spacing = Spacing()
-        self.parts: list[Part] = []
+        self.parts: list[Glyph] = []
         self._live = [Lane(self.spacing.position(), 0), Lane(self.spacing.position(), 0)]  # the two margins
         self._lanes: dict[int, Lane] = {}
         self._last_found = 0
@@ -133,7 +133,7 @@ class Sweep:
     def _cup(self, lanes: list[Lane]) -> None:
         start, stop = sorted(map(self._where, lanes))
         right, left = self._live.pop(stop), self._live.pop(start)
-        self.parts.append(Part(Kind.CUP, (left, right), (), left.x, right.x))
+        self.parts.append(Glyph(Kind.CUP, (left, right), (), left.x, right.x))
         self._cursor = start
 
     def _join(self, node: Node, lanes: list[Lane]) -> None:
@@ -166,12 +166,12 @@ class Sweep:
         self._live.insert(at, moved)
         del self._live[self._where(lane)]
         ends = (lane.x, moved.x) if start < at else (moved.x, lane.x)
-        self.parts.append(Part(Kind.SWAP, (lane,), (moved,), *ends))
+        self.parts.append(Glyph(Kind.SWAP, (lane,), (moved,), *ends))
         return moved
 
     def _place(
         self, node: Node | None, at: int, inputs: list[Lane], made: Sequence[int], legs: Sequence[int] = ()
-    ) -> Part:
+    ) -> Glyph:
         """Put a part where its inputs are, which start at `at`."""
         keep, position = self.spacing.keep, self.spacing.position
         name, width = "", 0
@@ -199,7 +199,7 @@ class Sweep:
 
         self._live[at : at + len(inputs)] = outputs
         self._lanes.update(zip(made, outputs))
-        self.parts.append(Part(node.kind if node else None, inputs, outputs, left, right, width, name, legs))
+        self.parts.append(Glyph(node.kind if node else None, inputs, outputs, left, right, width, name, legs))
         return self.parts[-1]
 
     def _outputs(self, node: Node | None, inputs: list[Lane], made: Sequence[int]) -> list[Lane]:

@@ -34,7 +34,10 @@ def write_file(path: FilePath, content: bytes) -> None:
 
 
 class Picture:
-    """`key` says what the symbols in the picture stand for, if it has any. `font_points` is the size of its names."""
+    """A drawing that can be written in several formats.
+
+    `key` says what its symbols stand for, if it has any. `font_points` is the size of its names.
+    """
 
     key = ""
     preamble = ""
@@ -49,7 +52,7 @@ class Picture:
         raise NotImplementedError
 
     def text(self, width: int | None = None) -> str:
-        """For a terminal, folded to `width` columns."""
+        """The picture for a terminal, folded to `width` columns."""
         raise NotImplementedError
 
     def frames(self) -> Sequence[Picture]:
@@ -70,7 +73,7 @@ class Picture:
         return to_pdf(self.svg())
 
     def png(self, scale: float = DEFAULT_SCALE) -> bytes:
-        """`scale` is pixels for each of the SVG's. A huge picture takes fewer, though never less than one."""
+        """The picture as PNG, with `scale` pixels for each of the SVG's. A huge one takes fewer, but at least one."""
         return to_png(self.svg(), scale)
 
     def gif(self, scale: float = DEFAULT_SCALE) -> bytes:

@@ -56,7 +56,7 @@ class Tag(NamedTuple):
 
 
 class Text(NamedTuple):
-    """Centred on `x`, except that a rule's name starts there."""
+    """A label, centred on `x`, except that a rule's name starts there."""
 
     x: float
     y: float

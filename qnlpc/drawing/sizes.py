@@ -25,7 +25,7 @@ class Size:
 
     @staticmethod
     def parse(width: str | float | None, height: str | float | None, font_size: str | float | None) -> Size:
-        """As in Matplotlib, a bare number is in inches, but in points for the font."""
+        """Read lengths. As in Matplotlib, a bare number is in inches, but in points for the font."""
         if [width, height, font_size].count(None) != 2:
             raise UsageError("give one of a figure's width, its height and its font size; the others follow from it")
         return Size(

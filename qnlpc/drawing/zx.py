@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.drawing.angles import angle_label, as_latex, symbol_key
 from qnlpc.drawing.diagrams import diagram_scene
@@ -17,6 +17,9 @@ from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box, DiagramBuilder
 from qnlpc.ir.errors import require
 from qnlpc.ir.types import Simple
+
+if TYPE_CHECKING:
+    from pyzx.graph.base import BaseGraph
 
 _INCHES_PER_UNIT = 0.5
 _LINE, _LETTER = 1.2, 0.19
@@ -88,7 +91,7 @@ class ZXPicture(Picture):
                     arriving[other].append(wire)
         return to_terminal(diagram_scene(builder.build([arriving[vertex][0] for vertex in outputs])), width)
 
-    def _labelled(self, spell: Callable[[str], str]) -> Any:
+    def _labelled(self, spell: Callable[[str], str]) -> BaseGraph:
         """A copy in which each phase is a variable named by its label, since PyZX prints exact binary fractions."""
         graph = self.graph.clone()
         for vertex, label in self.labels.items():
@@ -96,7 +99,7 @@ class ZXPicture(Picture):
         return graph
 
 
-def _arrange(graph: Any, labels: dict[int, str]) -> list[int]:
+def _arrange(graph: BaseGraph, labels: dict[int, str]) -> list[int]:
     """Place the vertices as a breadth-first tree that grows left from the outputs; returns them, children first.
 
     No edge then spans more than one column, so none runs through a spider. Columns widen to hold their labels.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qnlpc.backends.devices import open_device
 from qnlpc.backends.devices.base import Device
@@ -18,13 +18,16 @@ from qnlpc.emitters.format import Artefact, Format
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import UsageError
 
+if TYPE_CHECKING:
+    import pytket
+
 
 def _comments(marker: str, notes: dict[str, object]) -> str:
     # ASCII JSON keeps a user's text inside its comment.
     return "".join(f"{marker} {key}: {json.dumps(value)}\n" for key, value in notes.items())
 
 
-_WRITERS: dict[str, tuple[str, Callable[[Any, dict[str, object]], str]]] = {
+_WRITERS: dict[str, tuple[str, Callable[[pytket.Circuit, dict[str, object]], str]]] = {
     "qasm2": (".qasm", lambda circuit, notes: native_qasm(circuit, 2, _comments("//", notes))),
     "qasm3": (".qasm", lambda circuit, notes: native_qasm(circuit, 3, _comments("//", notes))),
     "tket": (".json", lambda circuit, notes: json.dumps(circuit.to_dict()) + "\n"),
@@ -32,7 +35,7 @@ _WRITERS: dict[str, tuple[str, Callable[[Any, dict[str, object]], str]]] = {
 }
 
 
-def for_target(target: Any, emit: str, plain: Callable[[str], Format]) -> Format:
+def for_target(target: object, emit: str, plain: Callable[[str], Format]) -> Format:
     """The format `emit`, fitted to a name, a `Device` or a pytket `Backend`.
 
     `plain` finds the format for a device that has no native form.
@@ -54,7 +57,8 @@ def _fitted_format(device: Device, emit: str, plain: Callable[[str], Format] | N
     def fitted(compiler: Compiler, sentence: Sentence) -> Artefact:
         (program, readout), angles = shapes.fit(compiler.circuit(sentence))
         circuit = device.native(program, angles)
-        if circuit is None and plain:
+        if circuit is None:
+            assert plain, "a device with no native form needs a plain format"
             return plain(emit).emit(compiler, sentence)
         details = readout.manifest() | {"target": device.name}
         if emit in ("tket", "qir"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from qnlpc.frontend import Sentence
@@ -109,7 +110,7 @@ def as_diagram(item: object) -> Diagram:
 
 
 def to_boxes(
-    diagram: Diagram, module: Any, type_of: Callable[[Type], Any], spider: Callable[[Any, int, int], Any]
+    diagram: Diagram, module: ModuleType, type_of: Callable[[Type], Any], spider: Callable[[Any, int, int], Any]
 ) -> Iterator[tuple[Any, int]]:
     """Each box and its offset, made from `module`'s classes, with swaps wherever wires are out of order."""
     wires, types = list(diagram.inputs), dict(enumerate(diagram.wires))

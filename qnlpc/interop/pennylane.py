@@ -19,7 +19,7 @@ _ADJOINTS = {"sdg": "S", "tdg": "T"}
 
 
 def to_pennylane(circuit: Circuit, device: Any = "default.qubit", **options: Any) -> PennyLaneCircuit:
-    """`device` is a PennyLane device or its name, and the `options` go to the `QNode`."""
+    """The circuit as a function of its angles, on a PennyLane `device` or its name. `options` go to the `QNode`."""
     if not isinstance(circuit, Circuit):
         raise UsageError(f"this takes a circuit, such as `compiler.lowered(sentence)`, not a {type(circuit).__name__}")
     return PennyLaneCircuit(without_reuse(circuit), device, options)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qnlpc.interop.borrowed import BorrowedPass
 from qnlpc.ir.circuit import DISCARD, LOG_ROOT_TWO, Angle, Circuit, Op
@@ -20,11 +20,14 @@ from qnlpc.passes import zx
 from qnlpc.passes.cost import Cost
 from qnlpc.passes.zx.graph import Graph
 
+if TYPE_CHECKING:
+    from pyzx.graph.base import BaseGraph
+
 # A vertex before all roots, so that one search covers a forest.
 _START = "start"
 
 
-def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> Any:
+def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> BaseGraph:
     """The circuit as Z spiders and Hadamard edges, laid out by distance from the outputs.
 
     Slot k is the variable `pk`, in half-turns. Discarded qubits become further outputs, after the circuit's.
@@ -69,7 +72,7 @@ def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> Any:
     return graph
 
 
-def from_pyzx(graph: Any, like: Circuit | None = None) -> Circuit:
+def from_pyzx(graph: BaseGraph, like: Circuit | None = None) -> Circuit:
     """A post-selected circuit for any graph of Z and X spiders, states included.
 
     The variable `pk` is slot k of the circuit `like`, which alone knows whose angle that is. Without `like`, each
@@ -125,12 +128,12 @@ class _ZeroGraph(InputError):
     """A graph whose scalar is zero."""
 
 
-def _read(graph: Any, slot_of: Callable[[str], int]) -> Graph:
+def _read(graph: BaseGraph, slot_of: Callable[[str], int]) -> Graph:
     pyzx = require("pyzx", "zx")
     result = Graph()
 
-    def spider(phase: Any = 0, time: int = 0) -> int:
-        made, angle = result.spider(time), phase_angle(phase, slot_of)
+    def spider(phase: Any = 0, row: float = 0) -> int:
+        made, angle = result.spider(row), phase_angle(phase, slot_of)
         result.rotate(made, angle)
         result.turn(angle.scaled(0.5))
         return made

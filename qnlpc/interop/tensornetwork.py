@@ -36,7 +36,7 @@ def to_tensornetwork(network: Network, angles: Sequence[float] = ()) -> tuple[li
 
     opened = dict.fromkeys(network.outputs + network.discarded)
     for index, edges in ends.items():
-        legs = len(edges) + (index in opened)
+        legs = len(edges) + 1 if index in opened else len(edges)
         if legs > 2:
             nodes.append(spider := tn.CopyNode(legs, network.sizes[index], "spider", backend="numpy", dtype=complex))
             for edge, leg in zip(edges, spider.get_all_edges()):
@@ -50,7 +50,7 @@ def to_tensornetwork(network: Network, angles: Sequence[float] = ()) -> tuple[li
 
 
 def _entries(network: Network, angles: Sequence[float]) -> Iterator[Matrix]:
-    """Of each tensor, with an axis for each of its indices."""
+    """The entries of each tensor, with an axis for each of its indices."""
     owned = [slice(*bounds) for bounds in pairwise(accumulate(network.slots, initial=0))]
     for name, indices, ref, angle, conjugate in network.tensors:
         shape = [network.sizes[index] for index in indices]

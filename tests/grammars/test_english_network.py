@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 
 from qnlpc.grammars.english.decoding import best_heads
 from qnlpc.grammars.english.features import word_pieces
-from qnlpc.grammars.english.network import WEIGHTS, Network
+from qnlpc.grammars.english.network import WEIGHTS, ParserNetwork
 
 
 def is_projective_tree(heads):
@@ -41,7 +41,7 @@ def textbook_lstm(weights, inputs):
 
 
 def test_batched_lstm_matches_the_textbook():
-    network, stored = Network(), load_file(WEIGHTS)
+    network, stored = ParserNetwork(), load_file(WEIGHTS)
     sentences = [text.split() for text in ("Old owls rarely hunt the mice", "Do they ?", "Yes")]
     expected = []
     for words in sentences:
