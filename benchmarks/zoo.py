@@ -8,7 +8,7 @@ import torch
 from harness import compare, heading, workload
 
 from qnlpc import Settings
-from qnlpc.zoo.cnm import CNM, Network
+from qnlpc.zoo.cnm import CNM, Measurements
 from qnlpc.zoo.layers import Batch, window_weights
 from qnlpc.zoo.trainer import KindTrainer
 from qnlpc.zoo.word_table import WordTable
@@ -18,7 +18,7 @@ SIZES = {"dimension": 50, "measurements": 100, "windows": (1, 2, 3, 4)}
 QUESTIONS = 128
 
 
-class ExplicitNetwork(Network):
+class ExplicitNetwork(Measurements):
     def features(self, batch: Batch) -> torch.Tensor:
         """Each step is one matrix product, so that the comparison is of the maths and not of the care taken."""
         amplitudes, log_weights = self.words(batch.words)
@@ -35,7 +35,7 @@ class ExplicitNetwork(Network):
 
 @dataclass(frozen=True)
 class Explicit(CNM):
-    def network(self, table: WordTable, outcomes: int) -> Network:
+    def network(self, table: WordTable, outcomes: int) -> Measurements:
         return ExplicitNetwork(self, table)
 
 

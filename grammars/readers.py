@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from qnlpc.grammars.lowering import to_pregroup
+from qnlpc.grammars.tokeniser import split_words
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import InputError
@@ -82,6 +83,10 @@ class Reader:
     ansatz_options: ClassVar[Mapping[str, Any]] = {}
     training: ClassVar[Mapping[str, Any]] = {}
     starts_neutral: ClassVar[bool] = False
+
+    def split(self, text: str, *, pretokenised: bool) -> tuple[str, ...]:
+        """The words of a line that no lexicon parses."""
+        return split_words(text, pretokenised=pretokenised)
 
     def __call__(self, parse: Parse) -> Diagram:
         raise NotImplementedError

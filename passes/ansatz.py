@@ -60,12 +60,17 @@ class Ansatz(Pass):
 
     accepts = Diagram
     by_shape = True
+    makes_circuits: ClassVar[bool] = False
 
     def dimension(self, wire: Simple) -> int:
         raise NotImplementedError
 
     def part(self, dom: Type, cod: Type) -> Part:
         raise NotImplementedError
+
+    def slots_of(self, box: Box) -> int:
+        """How many angles or weights the box has."""
+        return self.part_of(box).slots
 
     def network(self, diagram: Diagram) -> Network:
         """The tensor network that the exact backends contract."""
@@ -97,6 +102,7 @@ class CircuitAnsatz(Ansatz):
     discard: bool = False
     basis: str = "z"
 
+    makes_circuits = True
     single_qubit_axes: ClassVar[tuple[str, ...]] = ("rx", "rz")
 
     def __post_init__(self) -> None:
@@ -122,6 +128,9 @@ class CircuitAnsatz(Ansatz):
 
     def part(self, dom: Type, cod: Type) -> Part:
         return word_part(self.word_of(Box("", dom, cod)), dom, cod, self.width)
+
+    def slots_of(self, box: Box) -> int:
+        return self.word_of(box).slots
 
     def word_of(self, box: Box) -> WordCircuit:
         word = self._words_by_type.get(box[1:])

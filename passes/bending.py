@@ -19,6 +19,7 @@ class BendCups(Pass):
 
     name = "bend-cups"
     accepts = Diagram
+    exact = True
     by_shape = True
 
     def __call__(self, diagram: Diagram) -> Diagram:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from qnlpc.ir.errors import UsageError
 from qnlpc.ir.support.registry import Registry
 from qnlpc.passes.ansatz import ANSATZE
 from qnlpc.passes.base import Pass
-from qnlpc.passes.settings import configure, parse_settings
+from qnlpc.passes.settings import configure_all
 
 PASSES = Registry(
     "pass",
@@ -19,6 +20,7 @@ PASSES = Registry(
         "zx": "qnlpc.passes.zx:SimplifyZX",
         "peephole": "qnlpc.passes.peephole:Peephole",
         "reuse-qubits": "qnlpc.passes.reuse:ReuseQubits",
+        "multiply-words": "qnlpc.passes.multiplying:MultiplyWords",
         "rescale-edges": "qnlpc.passes.zx:RescaleEdges",
         "balance-loops": "qnlpc.passes.zx:BalanceLoops",
         "pyzx-reduce": "qnlpc.interop.pyzx:PyzxReduce",
@@ -43,17 +45,15 @@ PASSES = Registry(
 )
 
 
-def parse_pipeline(text: str) -> list[Pass]:
-    """Read a pipeline such as `remove-snakes,bend-cups,iqp(layers=2, qubits='n=2,s=1')`."""
-    return [configure(find_pass(name), settings) for name, settings in parse_settings(text)]
-
-
-def as_passes(passes: str | Iterable[Pass | str]) -> list[Pass]:
-    """From a pipeline's text, or from a list of passes and such texts."""
-    items = [passes] if isinstance(passes, str) else passes
-    return [pass_ for item in items for pass_ in (parse_pipeline(item) if isinstance(item, str) else [item])]
+def parse_pipeline(passes: str | Pass | Iterable[Pass | str], like: Sequence[object] = ()) -> list[Pass]:
+    """Read a pipeline such as `remove-snakes,iqp(layers=2, qubits='n=2,s=1')`, or a list of passes and such texts."""
+    found = configure_all(find_pass, passes, like)
+    for pass_ in found:
+        if not (isinstance(pass_, Pass) and hasattr(pass_, "accepts")):
+            raise UsageError(f"expected a subclass of Pass that sets `accepts`, not {pass_!r:.80}")
+    return found
 
 
 def find_pass(name: str) -> type[Pass]:
     """An installed ansatz is a pass too."""
-    return (ANSATZE if name not in PASSES.builtin and name in ANSATZE.names() else PASSES).load(name)
+    return (ANSATZE if name not in PASSES.builtin and name in ANSATZE.names() else PASSES).find(name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from qnlpc.ir.errors import UsageError
-from qnlpc.passes.ansatz import Ansatz, CircuitAnsatz
 from qnlpc.passes.base import Pass
 from qnlpc.passes.bending import BendCups
 from qnlpc.passes.catalogue import PASSES
@@ -13,21 +12,23 @@ from qnlpc.passes.swaps import RemoveSwaps
 DEFAULT_LEVEL = 2
 
 
-def pipeline(ansatz: Ansatz, level: int = DEFAULT_LEVEL, *, reuse: bool = True) -> list[Pass]:
-    """From a diagram to a circuit."""
-    on_circuits = circuit_pipeline(level, reuse=reuse)
-    on_diagrams = [RemoveSwaps(), RemoveSnakes(), BendCups()] if level else []
-    return [*on_diagrams, ansatz, *(on_circuits if isinstance(ansatz, CircuitAnsatz) else [])]
+def diagram_pipeline(level: int = DEFAULT_LEVEL) -> list[Pass]:
+    """The passes of a level that come before the ansatz."""
+    return [RemoveSwaps(), RemoveSnakes(), BendCups()] if level else []
 
 
 def circuit_pipeline(level: int = DEFAULT_LEVEL, *, reuse: bool = True) -> list[Pass]:
     """The passes of a level that go from circuit to circuit."""
     if level not in range(4):
         raise UsageError(f"the optimisation level is 0, 1, 2 or 3, not {level!r}")
-    names = ["zx", "peephole", *["reuse-qubits"] * reuse, *["rescale-edges"] * (level == 3)]
-    return [PASSES.load(name)() for name in names] if level >= 2 else []
+    names = ["zx", "peephole"] if level >= 2 else []
+    if level >= 2 and reuse:
+        names.append("reuse-qubits")
+    if level == 3:
+        names += ["multiply-words", "rescale-edges"]
+    return [PASSES.load(name)() for name in names]
 
 
 def repeating_pipeline(level: int) -> list[Pass]:
-    """What takes the place of the passes that need angles, in a program that repeats until success."""
+    """What takes the place of `rescale-edges` in a program that repeats until success."""
     return [PASSES.load("balance-loops")(rescale=level == 3)] if level >= 2 else []

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from time import perf_counter
+from typing import cast
 
 from qnlpc.ir.errors import UsageError, VerificationError
 from qnlpc.ir.support.collector import collector_paused
 from qnlpc.ir.unit import IR, level_name
 from qnlpc.passes.base import Pass
-from qnlpc.passes.catalogue import as_passes
+from qnlpc.passes.catalogue import parse_pipeline
 
 
 @dataclass
@@ -24,7 +25,8 @@ class PassManager:
 
     @collector_paused()
     def run(self, passes: str | Iterable[Pass | str], ir: IR) -> IR:
-        for pass_ in as_passes(passes):
+        ready = isinstance(passes, list | tuple) and not any(isinstance(each, str) for each in passes)
+        for pass_ in cast(Iterable[Pass], passes) if ready else parse_pipeline(passes):
             if not isinstance(ir, pass_.accepts):
                 raise UsageError(f"{pass_.name} takes a {level_name(pass_.accepts)}, but got a {level_name(type(ir))}")
             start = perf_counter()

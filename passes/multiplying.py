@@ -3,20 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from qnlpc.ir.circuit import Circuit, Op, bound
 from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.passes.ansatz import CircuitAnsatz
+from qnlpc.passes.base import Pass
 from qnlpc.passes.cost import Cost
 from qnlpc.passes.synthesis import CX_FOR_ANY_STATE, applied, preparation, zero_state
 from qnlpc.passes.to_circuit import WordCircuit, diagram_to_circuit
 from qnlpc.passes.zx import SimplifyZX
 
 
-def can_multiply(ansatz: CircuitAnsatz, diagram: Diagram) -> bool:
-    return any(_is_wasteful(ansatz.word_of(box)) for box in diagram.boxes)
+class Lowering(NamedTuple):
+    """How a circuit was made: from a `diagram`, by exact `passes` of which one is the ansatz, at these `angles`."""
+
+    diagram: Diagram
+    passes: Sequence[Pass]
+    angles: Callable[[Box, int], Sequence[float]]
+
+
+@dataclass(frozen=True)
+class MultiplyWords(Pass):
+    """Make the circuit again from words that have been multiplied out, and keep the cheaper of the two.
+
+    A circuit no longer shows where its words begin and end, so the compiler gives this pass the `lowering`.
+    """
+
+    name = "multiply-words"
+    accepts = Circuit
+    needs_angles = True
+    exact = True
+
+    lowering: Lowering | None = field(default=None, repr=False, compare=False)
+
+    def __call__(self, circuit: Circuit) -> Circuit:
+        if not isinstance(self.lowering, Lowering):
+            return circuit
+        diagram, passes, angles = self.lowering
+        ansatz = next(pass_ for pass_ in passes if isinstance(pass_, CircuitAnsatz))
+        if not any(_is_wasteful(ansatz.word_of(box)) for box in diagram.boxes):
+            return circuit
+        ir: Any = diagram
+        for pass_ in passes:
+            ir = multiply_words(ansatz, ir, angles) if pass_ is ansatz else pass_(ir)
+        return ir if Cost.of(ir).beats(Cost.of(circuit)) else circuit
 
 
 def multiply_words(ansatz: CircuitAnsatz, diagram: Diagram, angles: Callable[[Box, int], Sequence[float]]) -> Circuit:

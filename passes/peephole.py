@@ -18,6 +18,7 @@ class Peephole(Pass):
 
     name = "peephole"
     accepts = Circuit
+    exact = True
     by_shape = True
 
     def __call__(self, circuit: Circuit) -> Circuit:

@@ -18,6 +18,7 @@ class ReuseQubits(Pass):
 
     name = "reuse-qubits"
     accepts = Circuit
+    exact = True
     by_shape = True
 
     def __call__(self, circuit: Circuit) -> Circuit:

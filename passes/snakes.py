@@ -15,6 +15,7 @@ class RemoveSnakes(Pass):
 
     name = "remove-snakes"
     accepts = Diagram
+    exact = True
     by_shape = True
 
     def __call__(self, diagram: Diagram) -> Diagram:

@@ -14,6 +14,7 @@ class RemoveSwaps(Pass):
 
     name = "remove-swaps"
     accepts = Diagram
+    exact = True
     by_shape = True
 
     def __call__(self, diagram: Diagram) -> Diagram:

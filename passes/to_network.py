@@ -127,6 +127,7 @@ class ToNetwork(Pass):
 
     name = "to-network"
     accepts = Circuit
+    exact = True
     by_shape = True
 
     def __call__(self, circuit: Circuit) -> Network:

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from itertools import chain, groupby, starmap
-from typing import TYPE_CHECKING, Any, TypeAlias
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 from qnlpc.angles import Angles, AngleTable, SeededAngles, angles_of
 from qnlpc.corpus import Example, Layout, read_corpus
+from qnlpc.definition import Definition
+from qnlpc.definition.resolving import define, require_agreement, sort_passes, supplied_classes
 from qnlpc.frontend import Frontend, Sentence
+from qnlpc.frontend.parsing import commonest_root
 from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.ir.diagram import Box
+from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
 from qnlpc.ir.support.collector import collector_paused
 from qnlpc.ir.unit import IR
 from qnlpc.options import Options
 from qnlpc.passes import levels
-from qnlpc.passes.ansatz import Ansatz
 from qnlpc.passes.base import Pass
-from qnlpc.passes.catalogue import as_passes
+from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.passes.manager import PassManager
 from qnlpc.pipeline import Pipeline, lay_out
 from qnlpc.reporting import Reporter
@@ -28,20 +34,20 @@ if TYPE_CHECKING:
     from qnlpc.evaluation import Result
     from qnlpc.model import Model
 
-Text: TypeAlias = Sentence | str | IR
+Text: TypeAlias = Sentence | Example | str | IR
 
 
 class Compiler:
-    """Turns text into diagrams, circuits, QASM and exact results.
+    """Turns text into diagrams, circuits, QASM and exact results. It does not change once it is made.
 
     Keyword arguments are the fields of `Options`. Angles come from one of `model`, `params` and `seed`.
-    `passes` replaces the passes of `level`; the ansatz is added at the end unless it names one.
+    `passes` replaces the passes of `level`; any that change the meaning become part of the `definition`.
     With `reuse` off, the level leaves out the measurements and resets that recycle qubits.
     """
 
     def __init__(
         self,
-        options: Options | None = None,
+        options: Options | Definition | None = None,
         *,
         model: Model | FilePath | None = None,
         params: Angles | FilePath | None = None,
@@ -55,34 +61,55 @@ class Compiler:
     ) -> None:
         if sum(source is not None for source in (model, params, seed)) > 1:
             raise UsageError("give only one of --model, --params and --seed")
-        self.options = Options.merged(options, settings)
-        self.reporter = reporter or Reporter()
-        self.manager = manager or PassManager()
-        self.model: Model | None = None
-        self.angles: Angles = SeededAngles(seed or 0)
-        self.angles_given = not (model is params is seed is None)
-        if model is not None:
-            from qnlpc.model import Model
+        base = options if isinstance(options, Definition) else None
+        asked = Options.merged(None if isinstance(options, Definition) else options, settings)
+        self.reporter: Final = reporter or Reporter()
+        self.manager: Final = manager or PassManager()
+        self.model: Final = None if model is None else _loaded(model, asked, passes)
+        trained = self.model.kind.definition(self.model) if self.model else None
+        own = sort_passes(parse_pipeline(passes or "", trained.parts if trained else ()))
+        self.definition: Final = define(asked, own, base or trained)
+        if self.model and trained:
+            require_agreement(self.definition, trained, self.model.vocabulary.atoms)
+            if caveat := self.model.kind.caveat(self.model):
+                self.reporter.note(caveat)
+        self.angles: Final = self.model.angles() if self.model else _angles(params, seed)
+        self.angles_given: Final = not (model is params is seed is None)
+        self.frontend: Final = Frontend(self.definition, self.manager)
+        self._level, self._reuse, self._optimisations = level, reuse, None if passes is None else own.optimisations
+        self.pipeline: Final = Pipeline(self.manager, self.definition, level, self._optimisations, reuse=reuse)
+        self.ansatz: Final = self.definition.ansatz
+        self.passes: Final = self.pipeline.passes
 
-            self.model = model if isinstance(model, Model) else Model.load(model)
-            self.options = self.model.agreed_options(self.options)
-            self.angles = self.model.angles(self.reporter)
-        elif params is not None:
-            self.angles = params if hasattr(params, "of") else AngleTable.load(params)  # type: ignore[assignment]
-        lexicon_text = self.model.lexicon_text if self.model else None
-        self.frontend = Frontend(self.options, self.reporter, self.manager, lexicon_text)
-        if self.model and self.model.reader:
-            self.frontend.reader = self.model.reader
-        own = None if passes is None else as_passes(passes)
-        if self.model and any(isinstance(pass_, Ansatz) for pass_ in own or ()):
-            raise UsageError("the model has its own ansatz, so --passes must not name one")
-        self.pipeline = Pipeline(self.manager, self.options.make_ansatz(), level, own, reuse=reuse)
-        self.ansatz, self.passes, self.is_exact = self.pipeline.ansatz, self.pipeline.passes, self.pipeline.is_exact
+    def with_angles(self, angles: Angles) -> Compiler:
+        """A compiler with other angles, which shares what this one has made of each shape."""
+        other = copy(self)
+        vars(other).update(angles=angles, angles_given=True)
+        return other
+
+    def with_definition(self, definition: Definition) -> Compiler:
+        """A compiler of another model, with the same angles, optimisations and reporter."""
+        other = copy(self)
+        pipeline = Pipeline(self.manager, definition, self._level, self._optimisations, reuse=self._reuse)
+        vars(other).update(definition=definition, frontend=Frontend(definition, self.manager), pipeline=pipeline)
+        vars(other).update(ansatz=definition.ansatz, passes=pipeline.passes)
+        return other
+
+    def with_common_root(self, sentences: Iterable[Sentence]) -> Compiler:
+        """The compiler to train with. Unless the root is settled, it is the commonest among these sentences."""
+        if self.definition.root or self.model or self.definition.reader.reads_texts:
+            return self
+        root = commonest_root(sentence.parse for sentence in sentences)
+        return self.with_definition(replace(self.definition, root=root)) if root else self
+
+    def rerooted(self, sentences: Iterable[Sentence]) -> list[Sentence]:
+        """Sentences that were parsed before the root was settled, with that root. Failures go to the reporter."""
+        return list(filter(None, (self.frontend.rerooted(sentence, self.reporter) for sentence in sentences)))
 
     def read(self, *paths: FilePath, layout: Layout | None = None, all_readings: bool = False) -> Iterator[Sentence]:
         """Parse files lazily."""
         examples = chain.from_iterable(read_corpus(path, layout, self.reporter) for path in paths)
-        return self.frontend.sentences(examples, all_readings=all_readings)
+        return self.sentences(examples, all_readings=all_readings)
 
     @collector_paused()
     def parse(self, texts: Iterable[Text] | Text, *, all_readings: bool = False) -> list[Sentence]:
@@ -102,7 +129,7 @@ class Compiler:
 
     def network(self, sentence: Text) -> Network:
         """What the exact backends contract."""
-        return self.pipeline.network(self.sentence(sentence).ir)
+        return self.pipeline.network(self.sentence(sentence).ir, self.angles)
 
     def qasm(self, sentence: Text, version: int = 2, *, repeat: bool = False) -> str:
         """With `repeat`, QASM 3 that repeats each subtree until its post-selection succeeds."""
@@ -134,9 +161,18 @@ class Compiler:
         self, sentences: Iterable[Text] | Text, backend: str | None = None, *, threads: int | None = None
     ) -> Iterator[Result]:
         """Evaluate exactly, on `jit` or `numpy`."""
-        from qnlpc.evaluation import evaluate
+        from qnlpc.evaluation import SentenceEvaluator
 
-        return evaluate(self, self.sentences(sentences), backend, threads)
+        evaluator = SentenceEvaluator(backend, threads)
+        for sentence, outcome in evaluator.results(self.sentences(sentences), self.network, self.angles):
+            try:
+                if isinstance(outcome, QnlpcError):
+                    raise outcome
+                result = outcome.checked()
+            except QnlpcError as error:
+                self.reporter.fail(error, sentence.place)
+            else:
+                yield result
 
     def sentence(self, item: Text) -> Sentence:
         """Parse one text, unless it is parsed already."""
@@ -146,21 +182,61 @@ class Compiler:
             return sentence
         raise InputError(f"{item!r:.80} gives no sentence")
 
-    def sentences(self, items: Iterable[Text] | Text, *, all_readings: bool = False) -> Iterator[Sentence]:
-        """Parse lazily whichever items are not parsed already."""
+    def sentences(
+        self, items: Iterable[Text] | Text, *, all_readings: bool = False, reporter: Reporter | None = None
+    ) -> Iterator[Sentence]:
+        """Parse lazily whichever items are not parsed already. Failures go to `reporter`, by default our own."""
+        reporter = reporter or self.reporter
         numbered: Any = enumerate([items] if isinstance(items, Text) else items, 1)
         for parsed, run in groupby(numbered, lambda pair: isinstance(pair[1], Sentence)):
             if parsed:
                 yield from (sentence for _, sentence in run)
-            else:
-                yield from self.frontend.sentences(starmap(_example, run), all_readings=all_readings)
+                continue
+            for sentence in self.frontend.sentences(starmap(_example, run), reporter, all_readings=all_readings):
+                for cause in self._unseen(sentence).values():
+                    reporter.counts[cause] += 1
+                yield sentence
+
+    def unseen(self, sentence: Sentence) -> list[str]:
+        """The sentence's words that the model does not know, and that take a stand-in's angles."""
+        return [sentence.ir.boxes[place].name for place in self._unseen(sentence)]
 
     def angles_of(self, ir: Circuit | Network) -> list[float]:
         """The value of each slot."""
         return angles_of(self.angles, ir)
 
+    def _unseen(self, sentence: Sentence) -> dict[int, str]:
+        if not (self.model and self.model.vocabulary.size):
+            return {}
+        vocabulary = self.model.vocabulary
+        strange = ((place, box) for place, box in enumerate(sentence.ir.boxes) if box not in vocabulary.slots)
+        return {place: why for place, box in strange if (why := vocabulary.find(box).unseen) and self._has_angles(box)}
+
+    def _has_angles(self, box: Box) -> bool:
+        try:
+            return self.ansatz.slots_of(box) > 0
+        except QnlpcError:  # Lowering the sentence will report that.
+            return True
+
+
+def _loaded(model: Model | FilePath, options: Options, passes: str | Sequence[Pass | str] | None) -> Model:
+    from qnlpc.model import Model
+
+    model = model if isinstance(model, Model) else Model.load(model, supplied_classes(options, passes))
+    if model.definition is None and (ignored := sorted(options.given().keys() - {"pretokenised"})):
+        raise UsageError(f"--{ignored[0]} means nothing to a {model.kind.name} model")
+    return model
+
+
+def _angles(params: Angles | FilePath | None, seed: int | None) -> Angles:
+    if params is None:
+        return SeededAngles(seed or 0)
+    return AngleTable.load(params) if isinstance(params, str | PathLike) else params
+
 
 def _example(number: int, item: object) -> Example:
+    if isinstance(item, Example):
+        return item
     if isinstance(item, str):
         return Example(str(item), Location("<text>", number, 1, item))
     if not isinstance(item, IR):

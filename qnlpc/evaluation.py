@@ -1,90 +1,189 @@
-"""Exact results for a stream of sentences."""
+"""The one evaluator: it plans networks, binds their angles and contracts them exactly."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from qnlpc.angles import Angles
 from qnlpc.backends.engine import Engine
 from qnlpc.backends.tape import Tape
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box
-from qnlpc.ir.errors import InputError, LimitError, QnlpcError, VerificationError
+from qnlpc.ir.errors import InputError, LimitError, QnlpcError, UsageError, VerificationError
+from qnlpc.ir.network import Network
 from qnlpc.ir.support.arrays import Floats
 
-if TYPE_CHECKING:
-    from qnlpc.compiler import Compiler
-
-# A tape is run and dropped once it holds this much, so that memory does not grow with the corpus.
-_SENTENCES_PER_TAPE = 2048
+# A stream's tape is run and dropped once it holds this much, so that memory does not grow with the corpus.
+_SENTENCES_PER_TAPE, _SENTENCES_KEPT = 2048, 20_000
 _FLOATS_PER_TAPE = 1 << 27
 
 
 class Result(NamedTuple):
-    """`probabilities` is |v|² normalised, first output qubit most significant; `log_norm` is ln Σ|v|²."""
+    """A sentence's exact result.
+
+    `probabilities` is |v|² normalised, first output qubit most significant; `log_norm` is ln Σ|v|².
+    """
 
     sentence: Sentence
     probabilities: Floats
     log_norm: float
 
+    @property
+    def weight(self) -> float:
+        """Σ|v|², as far as a float can hold it."""
+        return math.exp(min(self.log_norm, 700.0))
 
-def evaluate(
-    compiler: Compiler, sentences: Iterable[Sentence], backend: str | None = None, threads: int | None = None
-) -> Iterator[Result]:
-    batch = _Batch(compiler, backend, threads)
-    for sentence in sentences:
-        try:
-            try:
-                batch.add(sentence)
-            except (LimitError, VerificationError):
-                # It may fit, or not clash, once the other sentences' words are out of the way.
-                yield from batch.finish()
-                batch.add(sentence)
-        except QnlpcError as error:
-            compiler.reporter.fail(error, sentence.place)
-        if batch.is_full():
-            yield from batch.finish()
-    yield from batch.finish()
+    def checked(self) -> Result:
+        if self.log_norm == -math.inf:
+            raise InputError("every amplitude is zero with these angles, so there is no result")
+        return self
 
 
-class _Batch:
-    def __init__(self, compiler: Compiler, backend: str | None, threads: int | None) -> None:
-        self.compiler, self.backend, self.threads = compiler, backend, threads
-        self._clear()
+class Evaluator:
+    """Networks that are planned once, and evaluated at any angles. The arguments are those of `Engine`."""
 
-    def _clear(self) -> None:
+    def __init__(
+        self,
+        backend: str | None = None,
+        threads: int | None = None,
+        *,
+        outcomes: int | None = None,
+        differentiable: bool = False,
+        single_use: bool = False,
+    ) -> None:
+        self.backend, self.threads, self.outcomes = backend, threads, outcomes
+        self.differentiable, self.single_use = differentiable, single_use
+        self.clear()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Machine code cannot be copied, so a copy links its own."""
+        return vars(self) | {"_engine": None}
+
+    def clear(self) -> None:
         self.tape = Tape()
-        self.sentences: list[Sentence] = []
-        self.angles: dict[Box, Sequence[float]] = {}
-        self.widest = 0
+        self._engine: Engine | None = None
 
-    def add(self, sentence: Sentence) -> None:
-        network = self.compiler.network(sentence)
-        angles = {box: self.compiler.angles.of(box, slots) for box, slots in zip(network.boxes, network.slots)}
-        self.widest = max(self.widest, self.tape.sentences[self.tape.add(network)].outcomes)
-        self.angles.update(angles)
-        self.sentences.append(sentence)
+    def add(self, network: Network) -> int:
+        """Plan a network, and return its row."""
+        self._engine = None
+        return self.tape.add(network)
 
-    def is_full(self) -> bool:
-        floats = self.tape.table_size + len(self.tape) * self.widest
-        return len(self.tape) >= _SENTENCES_PER_TAPE or floats >= _FLOATS_PER_TAPE
+    @property
+    def engine(self) -> Engine:
+        if self._engine is None:
+            self._engine = Engine(
+                self.tape,
+                self.backend,
+                threads=self.threads,
+                outcomes=self.outcomes,
+                differentiable=self.differentiable,
+                single_use=self.single_use,
+            )
+        return self._engine
 
-    def finish(self) -> Iterator[Result]:
-        tape, sentences, angles = self.tape, self.sentences, self.angles
-        self._clear()
-        if not sentences:
-            return
-        engine = Engine(tape, self.backend, threads=self.threads, single_use=True)
-        engine.angles = np.array([angle for box in tape.boxes for angle in angles[box]])
-        probabilities, log_norms = engine.evaluate()
-        for sentence, planned, row, log_norm in zip(sentences, tape.sentences, probabilities, log_norms.tolist()):
-            if math.isfinite(log_norm):
-                yield Result(sentence, row[: planned.outcomes], log_norm)
-            else:
-                cause = "every amplitude is zero" if log_norm < 0 else "the amplitudes overflow"
-                self.compiler.reporter.fail(
-                    InputError(f"{cause} with these angles, so there is no result"), sentence.place
-                )
+    @property
+    def words(self) -> list[tuple[Box, int]]:
+        """Each box with its number of angles, in the order of the engine's angles."""
+        return [(box, word.slots) for box, word in zip(self.tape.boxes, self.tape.words)]
+
+    def bind(self, angles_of: Callable[[Box, int], Sequence[float]]) -> Engine:
+        """The engine, with every box's angles filled in."""
+        found = chain.from_iterable(angles_of(box, slots) for box, slots in self.words)
+        self.engine.angles = np.fromiter(found, float, self.tape.slot_count)
+        return self.engine
+
+
+def log_norm(network: Network, angles: Angles) -> float:
+    evaluator = Evaluator("numpy")
+    evaluator.add(network)
+    return float(evaluator.bind(angles.of).evaluate().log_norms[0])
+
+
+class _Planned(NamedTuple):
+    sentence: Sentence
+    network: Network
+    row: int
+
+
+class SentenceEvaluator(Evaluator):
+    """Evaluates a stream of sentences, of which one that fails leaves the others alone.
+
+    With `remembers`, plans outlast the call, for sentences that will come again with other angles.
+    """
+
+    def __init__(self, backend: str | None = None, threads: int | None = None, *, remembers: bool = False) -> None:
+        super().__init__(backend, threads, single_use=not remembers)
+        self.remembers = remembers
+
+    def clear(self) -> None:
+        super().clear()
+        # By identity, as hashing a sentence walks its whole diagram. Holding the sentence keeps its id its own.
+        self._planned: dict[int, _Planned] = {}
+        self._angles: dict[Box, Sequence[float]] = {}
+        self._widest = 0
+
+    def results(
+        self, sentences: Iterable[Sentence], network_of: Callable[[Sentence], Network], angles: Angles
+    ) -> Iterator[tuple[Sentence, Result | QnlpcError]]:
+        """Each sentence's result, or why it has none. Where every amplitude is zero, `log_norm` is -inf."""
+        waiting: list[tuple[Sentence, int | QnlpcError]] = []
+        for sentence in sentences:
+            try:
+                try:
+                    row = self._row(sentence, network_of, angles)
+                except (LimitError, VerificationError):
+                    # It may fit, or not clash, once the other sentences' words are out of the way.
+                    yield from self._flush(waiting, clear=True)
+                    row = self._row(sentence, network_of, angles)
+                waiting.append((sentence, row))
+            except UsageError:
+                raise
+            except QnlpcError as error:
+                waiting.append((sentence, error))
+            if self._is_full(len(waiting)):
+                yield from self._flush(waiting, clear=True)
+        yield from self._flush(waiting, clear=not self.remembers)
+
+    def _row(self, sentence: Sentence, network_of: Callable[[Sentence], Network], angles: Angles) -> int:
+        known = self._planned.get(id(sentence))
+        network = known.network if known else network_of(sentence)
+        own = dict(zip(network.boxes, map(angles.of, network.boxes, network.slots)))
+        row = known.row if known else self.add(network)
+        if self.remembers:
+            self._planned[id(sentence)] = _Planned(sentence, network, row)
+        self._angles |= own
+        self._widest = max(self._widest, self.tape.sentences[row].outcomes)
+        return row
+
+    def _is_full(self, waiting: int) -> bool:
+        floats = self.tape.table_size + len(self.tape) * self._widest
+        return waiting >= _SENTENCES_PER_TAPE or len(self.tape) >= _SENTENCES_KEPT or floats >= _FLOATS_PER_TAPE
+
+    def _flush(
+        self, waiting: list[tuple[Sentence, int | QnlpcError]], *, clear: bool
+    ) -> list[tuple[Sentence, Result | QnlpcError]]:
+        """Evaluate the sentences that are `waiting`, and empty the list."""
+        rows = list(dict.fromkeys(row for _, row in waiting if isinstance(row, int)))
+        found = {}
+        if rows:
+            probabilities, log_norms = self.bind(lambda box, _: self._angles[box]).evaluate(rows)
+            found = dict(zip(rows, zip(probabilities, log_norms.tolist())))
+
+        def outcome(sentence: Sentence, row: int | QnlpcError) -> Result | QnlpcError:
+            if isinstance(row, QnlpcError):
+                return row
+            weights, log_norm = found[row]
+            if not log_norm < math.inf:
+                return LimitError("the amplitudes overflow with these angles, so there is no result")
+            return Result(sentence, weights[: self.tape.sentences[row].outcomes], log_norm)
+
+        outcomes = [(sentence, outcome(sentence, row)) for sentence, row in waiting]
+        waiting.clear()
+        if clear:
+            self.clear()
+        return outcomes

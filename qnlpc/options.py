@@ -1,20 +1,25 @@
-"""The options that define a model. A model file stores all of them."""
+"""The model options, as a user gives them. `definition.py` fills in what they leave open."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from os import PathLike, fspath
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from qnlpc.grammars.readers import READERS, Reader
 from qnlpc.ir.errors import UsageError, suggest
-from qnlpc.passes.ansatz import ANSATZE, Ansatz
-from qnlpc.passes.settings import configure_one, parse_settings
 
-_NAMED = ("lexicon", "root", "reader", "rewrite", "ansatz")
-_ANSATZ_OPTIONS = ("qubits", "layers", "ancillas", "discard", "dimensions")
+if TYPE_CHECKING:
+    from qnlpc.grammars.readers import Reader
+    from qnlpc.passes import Ansatz, Pass
+
+    ReaderOption: TypeAlias = str | Reader
+    RewriteOption: TypeAlias = str | Pass | Sequence[str | Pass]
+    AnsatzOption: TypeAlias = str | Ansatz
+else:
+    # The command makes its flags from these annotations, and a flag is text.
+    ReaderOption = RewriteOption = AnsatzOption = str
 
 
 @dataclass(frozen=True)
@@ -30,15 +35,16 @@ class Options:
     lowercase: bool | None = None
     """Give all spellings of a word, upper case or lower, the same angles."""
     root: str | None = None
-    """The CCG category of every example, such as S or NP. By default, the commonest in the corpus."""
-    reader: str | None = None
+    """The CCG category of every example, such as S or NP. By default each keeps its own, and training takes
+    the commonest."""
+    reader: ReaderOption | None = None
     """How a sentence becomes a diagram: discocat (the default), spiders, cups, stairs, tree-unibox, tree-rule,
-    tree-type, tree-height, tree-balanced or discocirc."""
-    rewrite: str | None = None
+    tree-type, tree-height, tree-balanced, discocirc, or your own `module:Class`."""
+    rewrite: RewriteOption | None = None
     """Rewrite rules that change the model, as a pipeline. Default: none."""
-    ansatz: str | None = None
-    """What each word stands for, with any options of its own, as in `sim14(rotations=1)`. Default: iqp, or the
-    reader's own choice."""
+    ansatz: AnsatzOption | None = None
+    """What each word stands for, with any options of its own, as in `sim14(rotations=1)` or `module:Class`.
+    Default: iqp, or the reader's own choice."""
     qubits: str | None = None
     """Qubits per wire, as in `n=2,s=1`. A bare number covers the atoms not named. Default: 1."""
     dimensions: str | None = None
@@ -57,9 +63,10 @@ class Options:
                 object.__setattr__(self, name, fspath(value))
             elif isinstance(value, Integral) and not isinstance(value, int):
                 object.__setattr__(self, name, int(value))
-            elif name in _NAMED and not isinstance(value, str):
-                advice = "; give a pass of your own in `passes`" * (name in ("ansatz", "rewrite"))
-                raise UsageError(f"{name} takes a string, not {value!r:.60}{advice}")
+            elif isinstance(value, list):
+                object.__setattr__(self, name, tuple(value))
+            elif name in ("lexicon", "root") and not isinstance(value, str):
+                raise UsageError(f"{name} takes a string, not {value!r:.60}")
         if self.parser not in (None, "english", "lexicon"):
             raise UsageError(f"the parser is english or lexicon, not {self.parser!r}")
 
@@ -74,17 +81,5 @@ class Options:
                 raise UsageError(f"there is no option {name!r}{suggest(name, known)}")
         return replace(options or cls(), **settings)
 
-    def given(self) -> dict[str, object]:
+    def given(self) -> dict[str, Any]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
-
-    def make_reader(self) -> Reader:
-        return configure_one(READERS, self.reader or "discocat")
-
-    def make_ansatz(self) -> Ansatz:
-        shared = {key: value for key, value in self.given().items() if key in _ANSATZ_OPTIONS}
-        reader = self.make_reader()
-        text = self.ansatz or reader.ansatz
-        ansatz = configure_one(ANSATZE, text, **shared)
-        # The reader's defaults fill whatever this ansatz takes and the user left open.
-        unset = {field.name for field in fields(ansatz)} - {*shared, *parse_settings(text)[0][1]}
-        return replace(ansatz, **{key: value for key, value in reader.ansatz_options.items() if key in unset})

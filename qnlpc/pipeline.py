@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, TypeAlias
 
 from qnlpc.angles import Angles, angles_of
 from qnlpc.backends.qasm import QasmTemplate
+from qnlpc.definition import Definition
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.network import Network
 from qnlpc.ir.unit import IR, level_name
 from qnlpc.passes import levels
-from qnlpc.passes.ansatz import Ansatz, CircuitAnsatz
+from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.passes.base import Pass
 from qnlpc.passes.manager import PassManager
 from qnlpc.passes.to_network import circuit_to_network
@@ -60,61 +62,85 @@ class _Shapes:
 
 
 class Pipeline:
-    """The passes of `level`, or else a user's `own` passes, with `ansatz` added unless they name one."""
+    """The passes of a definition, and then a user's `optimisations`, or else those of `level`.
+
+    The exact backends need only the first, since optimisations keep the meaning.
+    """
 
     def __init__(
-        self, manager: PassManager, ansatz: Ansatz, level: int, own: Sequence[Pass] | None = None, *, reuse: bool = True
+        self,
+        manager: PassManager,
+        definition: Definition,
+        level: int,
+        optimisations: Sequence[Pass] | None = None,
+        *,
+        reuse: bool = True,
     ) -> None:
-        self.manager = manager
-        self.ansatz = next((pass_ for pass_ in own or () if isinstance(pass_, Ansatz)), ansatz)
-        self.is_exact = own is None
-        """A level's passes keep the meaning, so exact evaluation skips them. A user's own passes may not."""
-        self.passes = levels.pipeline(ansatz, level, reuse=reuse) if own is None else list(own)
-        self.on_diagrams = list(takewhile(lambda p: p.accepts is Diagram and p is not self.ansatz, self.passes))
-        if self.ansatz not in self.passes:
-            self.passes.insert(len(self.on_diagrams), ansatz)
+        self.manager, self.ansatz = manager, definition.ansatz
+        self._for_repeating: list[Pass] = []
+        if optimisations is None:
+            for_circuits = levels.circuit_pipeline(level, reuse=reuse)
+            optimisations = [*levels.diagram_pipeline(level), *(for_circuits if self.ansatz.makes_circuits else [])]
+            self._for_repeating = levels.repeating_pipeline(level)
+        # A pass that changes the circuit must see the same one at every level.
+        self.on_diagrams = [pass_ for pass_ in definition.passes or optimisations if pass_.accepts is Diagram]
+        on_circuits = [pass_ for pass_ in (*definition.passes, *optimisations) if pass_.accepts is not Diagram]
+        self.passes = [*self.on_diagrams, self.ansatz, *on_circuits]
         self._before_binding = list(takewhile(lambda pass_: not pass_.needs_angles, self.passes))
         self._after_binding = self.passes[len(self._before_binding) :]
         self.needs_angles = bool(self._after_binding)
-        self._before_repeating = levels.repeating_pipeline(level) if own is None else self._after_binding
-        self._multiplies_words = own is None and level == 3
         self._by_shape = all(pass_.by_shape for pass_ in self._before_binding)
         self._shapes = _Shapes()
+        self._defining: Pipeline | None = None
+        if definition.passes:
+            self._defining = Pipeline(manager, definition, level, ()) if optimisations else self
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers are sent the passes, but not all that those have made so far."""
         return vars(self) | {"_shapes": _Shapes()}
+
+    def watched_by(self, manager: PassManager) -> Pipeline:
+        watched = copy(self)
+        watched.manager = manager
+        return watched
 
     def lowered(self, source: Source) -> IR:
         return self._with_words(self._shape(source), source)
 
     def circuit(self, source: Source, angles: Angles, *, repeat: bool = False) -> Circuit:
         circuit = _as_circuit(self.lowered(source))
-        circuit = circuit.bind(angles_of(angles, circuit))
-        if self._multiplies_words and isinstance(source, Diagram):
-            circuit = self._with_words_multiplied(source, angles, circuit)
-        return _as_circuit(self.manager.run(self._before_repeating if repeat else self._after_binding, circuit))
+        passes = [self._with_lowering(pass_, source, angles) for pass_ in self._after_binding]
+        if repeat and self._for_repeating:
+            passes = [pass_ for pass_ in passes if pass_.name != "rescale-edges"] + self._for_repeating
+        return _as_circuit(self.manager.run(passes, circuit.bind(angles_of(angles, circuit))))
 
-    def network(self, source: Source) -> Network:
-        ir: Any = source
-        if isinstance(ir, Diagram) and not self.is_exact:
-            ir = self.manager.run(self.on_diagrams, ir)
+    def network(self, source: Source, angles: Angles) -> Network:
+        ir: IR = source
+        if self._defining and not isinstance(source, Network):
+            ir = (
+                self._defining.circuit(source, angles)
+                if self._defining.needs_angles
+                else self._defining.lowered(source)
+            )
         if isinstance(ir, Diagram):
             return self.ansatz.network(ir)
-        return circuit_to_network(ir) if isinstance(ir, Circuit) else ir
+        return ir if isinstance(ir, Network) else circuit_to_network(_as_circuit(ir))
 
     def template(self, source: Source, version: int, *, repeat: bool = False) -> tuple[QasmTemplate, Circuit]:
         """The program of the source's shape, laid out before any pass that needs angles; and whose slots it has."""
+        for pass_ in self._after_binding:
+            if not pass_.exact:
+                raise UsageError(f"{pass_.name} needs the angles, so they cannot be inputs; give a model or a seed")
         shape = self._shape(source)
         circuit = _as_circuit(self._with_words(shape, source))
         if (version, repeat) not in shape.templates:
-            arranged = self.manager.run(self._before_repeating if repeat and self.is_exact else [], circuit)
+            arranged = self.manager.run(self._for_repeating if repeat else [], circuit)
             shape.templates[version, repeat] = lay_out(_as_circuit(arranged), version, repeat=repeat)
         return shape.templates[version, repeat], circuit
 
     def _shape(self, source: Source) -> _Shape:
         if not isinstance(source, Diagram):
-            remaining = [p for p in self._before_binding if p.accepts is not Diagram and isinstance(source, Circuit)]
+            remaining = self._before_binding[len(self.on_diagrams) + 1 :] if isinstance(source, Circuit) else []
             return _Shape(self.manager.run(remaining, source))
         if self.manager.after or not self._by_shape:
             return _Shape(self.manager.run(self._before_binding, source))
@@ -127,21 +153,23 @@ class Pipeline:
 
     def _with_words(self, shape: _Shape, source: Source) -> IR:
         """A remembered shape still has the words of the first sentence that had it."""
-        result: Any = shape.ir
-        return replace(result, boxes=source.boxes) if self._by_shape and result.boxes is not source.boxes else result
+        result = shape.ir
+        if self._by_shape and isinstance(result, Source) and result.boxes is not source.boxes:
+            return replace(result, boxes=source.boxes)
+        return result
 
-    def _with_words_multiplied(self, diagram: Diagram, angles: Angles, plain: Circuit) -> Circuit:
-        """Run the level's passes again on words that have been multiplied out, and keep the cheaper circuit."""
-        from qnlpc.passes.cost import Cost
-        from qnlpc.passes.multiplying import can_multiply, multiply_words
+    def _with_lowering(self, pass_: Pass, source: Source, angles: Angles) -> Pass:
+        """Tell `multiply-words` how its circuit was made, where making it again would mean the same."""
+        if pass_.name != "multiply-words" or not (
+            isinstance(source, Diagram) and isinstance(self.ansatz, CircuitAnsatz)
+        ):
+            return pass_
+        from qnlpc.passes.multiplying import Lowering, MultiplyWords
 
-        ansatz = self.ansatz
-        if not isinstance(ansatz, CircuitAnsatz) or not can_multiply(ansatz, diagram):
-            return plain
-        bent: Any = self.manager.run(self.on_diagrams, diagram)
-        on_circuits = self._before_binding[len(self.on_diagrams) + 1 :]
-        circuit = _as_circuit(self.manager.run(on_circuits, multiply_words(ansatz, bent, angles.of)))
-        return circuit if Cost.of(circuit).beats(Cost.of(plain)) else plain
+        earlier = self.passes[: self.passes.index(pass_)]
+        if not all(each.exact or each is self.ansatz for each in earlier):
+            return pass_
+        return MultiplyWords(Lowering(source, earlier, angles.of))
 
 
 def lay_out(circuit: Circuit, version: int, *, repeat: bool = False) -> QasmTemplate:

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from qnlpc.backends.engine import Engine
+from qnlpc import evaluation
+from qnlpc.angles import SeededAngles
 from qnlpc.backends.repeat_cost import log_expected_cx
 from qnlpc.backends.repeating import nest_loops
-from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
-from qnlpc.emitters import Artefact, Format
 from qnlpc.frontend import Sentence
 from qnlpc.ir.circuit import DISCARD, Circuit
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import UsageError
-from qnlpc.ir.network import Network
 from qnlpc.passes.cost import Cost
 from qnlpc.passes.to_network import circuit_to_network
 
 
 class Stats(NamedTuple):
-    """Two-qubit gates are counted as CX. Chances are kept as logarithms, since long sentences underflow."""
+    """What one circuit costs. Two-qubit gates are counted as CX.
+
+    Chances are kept as logarithms, since long sentences underflow.
+    """
 
     qubits: int
     depth: int
@@ -32,7 +30,7 @@ class Stats(NamedTuple):
     postselections: int
     log_success: float
     log_cx_per_sample: float
-    """Of the mean number of CX gates that are run for each shot that is kept."""
+    """The logarithm of the mean number of CX gates that are run for each shot that is kept."""
 
     @property
     def success(self) -> float:
@@ -65,7 +63,7 @@ def circuit_stats(circuit: Circuit, *, repeat: bool = False, log_norm: float | N
         looped = nest_loops(circuit)
         return Stats(looped.width, depth(looped), Cost.of(circuit).cx, 0, 0.0, log_expected_cx(circuit))
     if log_norm is None:
-        log_norm = _log_norm(circuit_to_network(circuit), ())
+        log_norm = evaluation.log_norm(circuit_to_network(circuit), SeededAngles())
     cost, log_success = Cost.of(circuit), min(0.0, log_norm - 2 * circuit.log_scale)
     log_cx = math.log(cost.cx) - log_success if cost.cx else -math.inf
     return Stats(circuit.width, depth(circuit), cost.cx, cost.postselections, log_success, log_cx)
@@ -78,10 +76,10 @@ def sentence_stats(compiler: Compiler, sentence: Sentence | str, *, repeat: bool
     plain = compiler.ansatz(sentence.ir) if isinstance(sentence.ir, Diagram) else sentence.ir
     assert isinstance(plain, Circuit)
     network = compiler.ansatz.network(sentence.ir) if isinstance(sentence.ir, Diagram) else circuit_to_network(plain)
-    log_norm = _log_norm(network, [compiler.angles.of(*box) for box in zip(network.boxes, network.slots)])
+    log_norm = evaluation.log_norm(network, compiler.angles)
     return Comparison(
         circuit_stats(plain.bind(compiler.angles_of(plain)), log_norm=log_norm),
-        circuit_stats(after, repeat=repeat, log_norm=log_norm if compiler.is_exact else None),
+        circuit_stats(after, repeat=repeat, log_norm=None if compiler.definition.passes else log_norm),
     )
 
 
@@ -96,20 +94,3 @@ def depth(circuit: Circuit) -> int:
             for qubit in qubits:
                 reached[qubit] = layer
     return max([0, *reached, *(reached[qubit] + 1 for qubit in circuit.outputs)])
-
-
-def _log_norm(network: Network, angles: Sequence[Sequence[float]]) -> float:
-    tape, by_box = Tape([network]), dict(zip(network.boxes, angles))
-    engine = Engine(tape, "numpy")
-    engine.angles = np.array([angle for box in tape.boxes for angle in by_box[box]])
-    return float(engine.evaluate().log_norms[0])
-
-
-def with_stats(format_: Format, *, repeat: bool = False) -> Format:
-    """The same format, with each sentence's `Comparison` among its details, as `stats`."""
-
-    def emit(compiler: Compiler, sentence: Sentence) -> Artefact:
-        text, details = format_.emit(compiler, sentence)
-        return Artefact(text, details | {"stats": sentence_stats(compiler, sentence, repeat=repeat)})
-
-    return format_._replace(emit=emit)

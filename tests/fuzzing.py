@@ -104,7 +104,7 @@ def out_of_time(number, frame):
 def main(rounds, seed):
     Path("l.lex").write_text(LEXICON)
     train([("owls hunt", 1), ("field mice hunt", 0)], lexicon="l.lex", layers=1, epochs=1, backend="numpy").save("m")
-    description, arrays = container.read("m", "model")
+    _, description, arrays = container.read("m", "model")
     compiler, rng = Compiler(lexicon="l.lex"), random.Random(seed)
     sound = [("lex", LEXICON), ("auto", AUTO), ("csv", CSV), ("model", description)]
     for emit in ("pregroup", "ir", "ir-derivation", "ir-circuit", "ir-network"):

@@ -93,6 +93,20 @@ def qasm_weights(program, manifest):
     return qiskit_weights(qiskit.qasm2.loads(program, strict=True), manifest["postselect"], manifest["outputs"])
 
 
+def tket_weights(circuit, manifest):
+    """As `qasm_weights`, with the bits in pytket's own order."""
+    theirs = qiskit.QuantumCircuit(circuit.n_qubits, circuit.n_bits)
+    for command in circuit.get_commands():
+        qubits = list(map(circuit.qubits.index, command.qubits))
+        if command.op.type.name == "Measure":
+            theirs.measure(qubits[0], circuit.bits.index(command.bits[0]))
+        elif command.op.type.name == "Reset":
+            theirs.reset(qubits[0])
+        else:
+            theirs.unitary(command.op.get_unitary(), qubits[::-1])
+    return qiskit_weights(theirs, manifest["postselect"], manifest["outputs"])
+
+
 def diagram_tensor(diagram, dimension, tensor_of):
     """Contract a diagram without discards node by node, with dense cups, caps, swaps and spiders.
 

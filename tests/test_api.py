@@ -1,6 +1,5 @@
 """What a Python user may hand to the compiler, and what they are told otherwise."""
 
-import json
 from io import StringIO
 
 import numpy as np
@@ -35,7 +34,7 @@ def test_strings_are_written(tmp_path):
 def test_numpy_integers_and_paths_are_plain_options(checkout):
     lexicon = checkout / "examples/lexicons/wildlife.lex"
     given = Compiler(seed=np.int64(3), layers=np.int32(2), lexicon=lexicon)
-    assert json.loads(json.dumps(given.options.given())) == {"layers": 2, "lexicon": str(lexicon)}
+    assert (type(given.ansatz.layers), given.definition.lexicon.name) == (int, str(lexicon))
     assert given.qasm("owls sleep") == Compiler(seed=3, layers=2, lexicon=str(lexicon)).qasm("owls sleep")
 
 
@@ -76,7 +75,10 @@ def test_one_text_that_fails_raises_whatever_the_reporter(checkout):
         (lambda: Compiler().qasm(TEXTS), "expected a string"),
         (lambda: Compiler("sim14"), "by keyword"),
         (lambda: Compiler(qbits=2), "did you mean 'qubits'"),
-        (lambda: Compiler(ansatz=Sim14()), "in `passes`"),
+        (lambda: Compiler(ansatz=BendCups()), "subclass of Ansatz"),
+        (lambda: Compiler(reader=Sim14()), "subclass of Reader"),
+        (lambda: Compiler(rewrite=Sim14()), "from diagram to diagram"),
+        (lambda: Compiler(reader=3), "dataclass that sets `name`"),
         (lambda: Compiler(parser="bobcat"), "english or lexicon"),
         (lambda: Compiler(seed=1.5), "whole number"),
         (lambda: Compiler(level="3"), "not '3'"),

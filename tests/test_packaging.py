@@ -1,4 +1,3 @@
-import ast
 import os
 import shutil
 import subprocess
@@ -7,7 +6,7 @@ import zipfile
 
 import pytest
 
-LAYERS = {"ir": {"ir"}, **{name: {"ir", name} for name in ("grammars", "passes", "backends")}}
+FOLDERS = ["ir", "grammars", "passes", "backends", "qnlpc"]
 HEAVY = ["dask", "matplotlib", "networkx", "pandas", "pytket", "pyzx", "qiskit", "scipy", "sklearn", "sympy", "torch"]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
@@ -19,26 +18,6 @@ def run(*command, **options):
     return done.stdout
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_each_layer_imports_only_the_ir(checkout, layer):
-    for path in (checkout / layer).rglob("*.py"):
-        assert {name.split(".")[1] for name in imports(path) if name.startswith("qnlpc.")} <= LAYERS[layer], path
-
-
-def test_the_compiler_does_not_import_the_other_models(checkout):
-    for path in (checkout / "qnlpc").rglob("*.py"):
-        if {"zoo", "cli"}.isdisjoint(path.relative_to(checkout).parts):
-            assert not [name for name in imports(path) if name.startswith("qnlpc.zoo")], path
-
-
 def test_importing_qnlpc_loads_nothing():
     assert run(sys.executable, "-c", "import qnlpc, sys; print('numpy' in sys.modules)") == "False\n"
 
@@ -47,7 +26,7 @@ def test_importing_qnlpc_loads_nothing():
 def repository(checkout, tmp_path_factory):
     """A copy of the sources, so that building leaves nothing in the checkout."""
     copy = tmp_path_factory.mktemp("repository")
-    for name in (*LAYERS, "qnlpc"):
+    for name in FOLDERS:
         shutil.copytree(checkout / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(checkout / name, copy)

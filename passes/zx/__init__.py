@@ -22,6 +22,7 @@ class SimplifyZX(Pass):
 
     name = "zx"
     accepts = Circuit
+    exact = True
     by_shape = True
 
     def __call__(self, circuit: Circuit) -> Circuit:
@@ -34,6 +35,7 @@ class RescaleEdges(Pass):
 
     name = "rescale-edges"
     accepts = Circuit
+    exact = True
     by_shape = True
     needs_angles = True
 
@@ -47,6 +49,7 @@ class BalanceLoops(Pass):
 
     name = "balance-loops"
     accepts = Circuit
+    exact = True
     by_shape = True
 
     rescale: bool = False

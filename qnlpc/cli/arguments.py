@@ -58,7 +58,8 @@ class Inspection:
 
     def check(self, passes: list[Pass]) -> None:
         names = [pass_.name for pass_ in passes]
-        for name in sorted(self._wanted() - {"all", *names}):
+        if absent := self._wanted() - {"all", *names}:
+            name = min(absent)
             raise UsageError(f"--print-after: {name!r} is not in the pipeline {','.join(names)}{suggest(name, names)}")
 
     def report(self, manager: PassManager) -> None:

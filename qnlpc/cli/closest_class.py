@@ -51,6 +51,7 @@ def command(
     compiler, reporter = make_compiler(options, angles, optimisation)
     layout = layout or Layout()
     classes = ClosestVector(compiler, list(compiler.read(examples, layout=replace(layout, labelled=True))))
+    compiler = classes.compiler
     sentences = list(compiler.read(*files, layout=replace(layout, labels=layout.labels or classes.labels)))
     runner = open_sampler(compiler, backend, device) if (device or DeviceSettings()).samples(backend) else backend
     results, scorecard = list(classes.classify(sentences, runner, method)), Scorecard(classes.task, reporter)

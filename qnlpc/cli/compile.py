@@ -70,7 +70,7 @@ def command(
         optimisation = replace(optimisation, level=2)
     format_ = find_format(emit, target, stats=stats)
     compiler, reporter = make_compiler(options, angles, optimisation, manager=inspection.manager())
-    inspection.check(compiler.frontend.rewrites + compiler.passes)
+    inspection.check([*compiler.definition.rewrites, *compiler.passes])
 
     reading: dict[str, Any] = {"layout": layout, "all_readings": all_readings}
     if report is None:

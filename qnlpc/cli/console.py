@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 _SUMMARIES = {
     "glued": "glued from pieces",
-    "rerooted": "given the corpus's root",
+    "rerooted": "given the common root",
     "unseen words": "unseen word(s) took the stand-in of their type",
     "unseen types": "word(s) of an unseen type took the nearest stand-in",
     "failed": "failed",

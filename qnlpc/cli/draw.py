@@ -4,7 +4,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -18,9 +18,8 @@ from qnlpc.drawing.picture import DEFAULT_SCALE, SizedPicture, checked_suffix
 from qnlpc.drawing.scene import MAX_TITLE, legible
 from qnlpc.drawing.sizes import Size
 from qnlpc.drawing.terminal import as_ascii
-from qnlpc.frontend import BATCH, Sentence
+from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
-from qnlpc.reporting import TolerantReporter
 
 LINE = "{line}"
 
@@ -83,7 +82,7 @@ def command(
     if line is not None or only_one:
         sentences = _chosen(compiler, examples, file, line, only_one)
     else:
-        sentences = tracked(compiler.frontend.sentences(examples), "drawing", files=[file], quiet=output is None)
+        sentences = tracked(compiler.sentences(examples), "drawing", files=[file], quiet=output is None)
 
     count = 0
     for sentence in sentences:
@@ -127,10 +126,11 @@ class _Files:
 def _chosen(
     compiler: Compiler, examples: Iterator[Example], file: str, line: int | None, only_one: bool
 ) -> Iterator[Sentence]:
-    """The sentences on `line`, or the file's first. The opening sentences settle their root, as in `compile`."""
-    wanted = opening = list(islice(examples, BATCH))
-    if line is not None:
-        from_line = dropwhile(lambda each: each.place.line != line, chain(opening, examples))
+    """The sentences on `line`, or the file's first."""
+    if line is None:
+        wanted = list(islice(examples, 2))
+    else:
+        from_line = dropwhile(lambda each: each.place.line != line, examples)
         wanted = list(takewhile(lambda each: each.place.line == line, from_line))
     if not wanted:
         raise InputError(f"there is no sentence {'here' if line is None else f'on line {line}'}", Location(file))
@@ -140,6 +140,4 @@ def _chosen(
             f"drawing only the first sentence, on line {wanted[0].place.line}; "
             f"{other}put {LINE} in the output's name to draw them all"
         )
-    # A sentence that is not drawn may be as wrong as it likes.
-    next(compiler.frontend.sentences(opening, reporter=TolerantReporter()), None)
-    return compiler.frontend.sentences(wanted[:1] if only_one else wanted)
+    return compiler.sentences(wanted[:1] if only_one else wanted)

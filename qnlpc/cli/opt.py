@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from qnlpc.cli.arguments import Inspection, InspectionOptions
+from qnlpc.cli.arguments import AngleOptions, Inspection, InspectionOptions
 from qnlpc.grammars.readers import Parse
 from qnlpc.ir import Derivation, Pregroup, Unit
 from qnlpc.ir.errors import Location, QnlpcError
@@ -24,6 +24,7 @@ def command(
     *,
     passes: str = "",
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
+    angles: AngleOptions = None,
     inspection: InspectionOptions = None,
 ) -> None:
     """Run passes over textual IR.
@@ -34,20 +35,25 @@ def command(
         Textual IR, as `qnlpc compile --emit ir` writes it; - is standard input.
     passes
         A pipeline, such as 'remove-snakes,bend-cups,iqp(layers=2)'. With none, the IR is only verified.
+        Given angles, it runs as in `compile`, and writes circuits with their angles filled in.
     output
         The file to write. Default: standard output.
     """
     inspection = inspection or Inspection()
     pipeline, manager = parse_pipeline(passes), inspection.manager()
     inspection.check(pipeline)
-    source = source_name(file)
+    source, compiler = source_name(file), None
+    if angles:
+        from qnlpc.compiler import Compiler
+
+        compiler = Compiler(passes=pipeline, manager=manager, **vars(angles))
 
     def transformed(number: int, unit: Unit) -> Unit:
         ir = unit.ir
         try:
             if pipeline and isinstance(ir, Derivation | Pregroup) and not isinstance(ir, pipeline[0].accepts):
                 ir = Parse(ir.words, ir).pregroup.to_diagram()
-            return unit._replace(ir=manager.run(pipeline, ir))
+            return unit._replace(ir=compiler.circuit(ir) if compiler else manager.run(pipeline, ir))
         except QnlpcError as error:
             text = f" ({unit.text[:40]!r})" if unit.text else ""
             raise type(error)(f"unit {number}{text}: {error.message}", Location(source)) from None

@@ -12,4 +12,4 @@ WorkerOptions: TypeAlias = Annotated[Workers | None, Parameter(name="*", group="
 
 def refuse_workers(workers: Workers | None) -> None:
     if workers and workers.chosen and not workers.alone:
-        raise UsageError("--jobs and --scheduler spread exact evaluation of diagrams, not shots or other models")
+        raise UsageError("--jobs and --scheduler spread exact evaluation, not shots")

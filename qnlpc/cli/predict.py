@@ -1,24 +1,21 @@
 """`qnlpc predict`."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Any
 
-from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, require_files
-from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
+from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, make_compiler, require_files
+from qnlpc.cli.console import counted, say, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.outputs import check_outputs
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
-from qnlpc.compiler import Compiler
-from qnlpc.corpus import Layout, read_corpus
+from qnlpc.corpus import Layout
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.storage import write_atomically
-from qnlpc.model import KindModel, Model
+from qnlpc.model.base import Prediction
 from qnlpc.model.metrics import Scorecard, format_score
-from qnlpc.model.prediction import Prediction, predict
+from qnlpc.model.prediction import predict
 from qnlpc.parallel import predicted
 from qnlpc.sampling.settings import DeviceSettings
 
@@ -56,24 +53,16 @@ def command(
     """
     require_files(files)
     check_outputs([metrics], [*files, model])
-    trained, reporter, layout = Model.load(model), ConsoleReporter(), layout or Layout()
+    compiler, reporter = make_compiler(options, optimisation, model=model)
+    trained, layout = compiler.model, layout or Layout()
+    assert trained is not None
     layout = replace(layout, labels=layout.labels or trained.labels)
-    compiling: dict[str, Any] = {"model": trained, "reporter": reporter, **(vars(optimisation) if optimisation else {})}
-    sampler = None
     if (device or DeviceSettings()).samples(backend):
         refuse_workers(workers)
-        sampler = open_sampler(Compiler(options, **compiling), backend or "jit", device)
-    predictions: Iterable[Prediction]
-    if isinstance(trained, KindModel):
-        from qnlpc.zoo.prediction import predict as predict_with_kind
-
-        refuse_workers(workers)
-        examples = (example for file in files for example in read_corpus(file, layout, reporter))
-        predictions = predict_with_kind(trained, examples, sampler or backend, options, reporter)
-    elif sampler:
-        predictions = predict(sampler.compiler, sampler.compiler.read(*files, layout=layout), sampler)
+        sampler = open_sampler(compiler, backend or "jit", device)
+        predictions = predict(compiler, compiler.read(*files, layout=layout), sampler)
     else:
-        predictions = predicted(Compiler(options, **compiling), files, backend, threads, workers, layout=layout)
+        predictions = predicted(compiler, files, backend, threads, workers, layout=layout)
 
     count, scorecard = 0, Scorecard(trained.task, reporter)
     for prediction in tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty()):

@@ -16,14 +16,13 @@ from qnlpc.cli.outputs import check_outputs
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.support.storage import write_atomically
-from qnlpc.model import KindModel, Model
+from qnlpc.model import Model
 from qnlpc.model.metrics import format_score
 from qnlpc.model.task import Task
-from qnlpc.options import Options
 from qnlpc.reporting import Reporter
 from qnlpc.zoo import ranking, runs
 from qnlpc.zoo.collection import Retriever
-from qnlpc.zoo.kind import tokenised
+from qnlpc.zoo.reading import tokenised
 
 _RUN_LINE = re.compile(rb"\S+ Q0 \S+ \d+ \S+ \S+\s*")
 _JUDGEMENT_LINE = re.compile(rb"\S+ 0 [0-9a-f]{12}(-\d+)? [01]\s*")
@@ -92,7 +91,7 @@ def command(
             raise InputError("--write-qrels needs a relevance in every row")
 
     if output:
-        tag = ranker.kind if isinstance(ranker, Model) else ranker.name
+        tag = ranker.kind.name if isinstance(ranker, Model) else ranker.name
         write_atomically(Path(output), "".join(runs.run_lines(run, tag)).encode())
     if write_qrels:
         write_atomically(Path(write_qrels), "".join(runs.judgement_lines(judgements)).encode())
@@ -108,7 +107,7 @@ def _rank_rows(
     ranker: Model | Retriever, files: Iterable[str], layout: Layout, reporter: Reporter
 ) -> tuple[runs.Run, runs.Judgements, dict[str, tuple[str, dict[str, str]]]]:
     read = (example for file in files for example in read_corpus(file, replace(layout, pairs=True), reporter))
-    examples = [example for example, _, _ in tokenised(read, Options(), reporter)]
+    examples = [example for example, _, _ in tokenised(read, reporter=reporter)]
     pairs = [(example.text, example.second or "") for example in examples]
     judged = any(example.label is not None for example in examples)
     relevance = [Task().value(example) if judged else 0 for example in examples]
@@ -150,9 +149,9 @@ def _lines(name: str, scores: dict[str, float], query: str, texts: dict[str, str
 
 
 def _explain(ranker: Model | Retriever, *, json: bool) -> int:
-    if not (isinstance(ranker, KindModel) and hasattr(ranker.method, "explain")):
+    if not (isinstance(ranker, Model) and hasattr(ranker.kind, "explain")):
         raise UsageError("--explain needs a cnm model")
-    for number, nearest in enumerate(ranker.method.explain(ranker), 1):
+    for number, nearest in enumerate(ranker.kind.explain(ranker), 1):
         plain = f"{number:4}  {' '.join(word for word, _ in nearest)}"
         print(dumps({"measurement": number, "words": dict(nearest)}) if json else plain)
     return 0

@@ -84,10 +84,12 @@ def compare(
     results = []
     for pair, (value, *interval) in found:
         results.append((pair, value))
+        unseen = list(dict.fromkeys(compiler.unseen(pair.first) + compiler.unseen(pair.second)))
         if json:
             record = {"line": pair.place.line, "first": pair.first.text, "second": pair.second.text, "overlap": value}
-            print(dumps(record | ({"interval": interval} if interval else {})))
+            print(dumps(record | ({"interval": interval} if interval else {}) | {"unseen": unseen}))
         else:
             span = " [{:.4f}, {:.4f}]".format(*interval) if interval else ""
-            print(f"{value:.4f}{span}  {pair.first.text} | {pair.second.text}")
+            note = f"  (unseen: {', '.join(unseen)})" if unseen else ""
+            print(f"{value:.4f}{span}  {pair.first.text} | {pair.second.text}{note}")
     return reporter.finish(f"compared {counted(len(results), 'pair')}{untrained_note(compiler)}{agreement(results)}")

@@ -1,17 +1,21 @@
 """`qnlpc similar train-pairs` and `qnlpc similar train-words`."""
 
+from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
 from qnlpc import similarity
 from qnlpc.cli.arguments import LayoutOptions, ModelOptions, make_compiler, require_files
-from qnlpc.cli.console import ConsoleReporter, counted
+from qnlpc.cli.console import ConsoleReporter, counted, tracked
 from qnlpc.cli.outputs import check_model_output
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import read_corpus
 from qnlpc.model import Model
-from qnlpc.similarity.pairs import agreement
+from qnlpc.reporting import TolerantReporter
+from qnlpc.similarity.pairs import agreement, rerooted
+from qnlpc.training.checkpoint import checkpoint_of
+from qnlpc.training.loop import EpochLoop
 
 FittingOptions: TypeAlias = Annotated[similarity.Fitting | None, Parameter(name="*", group="Training")]
 Output: TypeAlias = Annotated[str, Parameter(name=["-o", "--output"])]
@@ -37,15 +41,16 @@ def train_pairs(
         Scored pairs that choose the best epoch.
     """
     require_files(files)
-    check_model_output(output, [], [*files, dev, fitting.vectors if fitting else None])
+    check_model_output(output, [checkpoint_of(output)], [*files, dev, fitting.vectors if fitting else None])
     compiler, reporter = make_compiler(options)
     sets = {"train": [pair for file in files for pair in similarity.read_pairs(compiler, file, layout)]}
     sets |= {"dev": similarity.read_pairs(compiler, dev, layout)} if dev else {}
     if reporter.counts["failed"]:
         return reporter.finish("nothing was trained: mend these lines")
-    model = similarity.train_pairs(compiler, sets["train"], sets.get("dev", ()), fitting)
+    model = similarity.train_pairs(compiler, sets["train"], sets.get("dev", ()), fitting, loop=_loop(output, reporter))
+    trained = Compiler(model=model, reporter=TolerantReporter())
     for name, pairs in sets.items():
-        results = list(similarity.overlaps(Compiler(model=model, reporter=reporter), pairs))
+        results = list(similarity.overlaps(trained, rerooted(trained, pairs)))
         print(f"{name}: {counted(len(results), 'pair')}{agreement(results)}")
     return _save(model, output, reporter)
 
@@ -76,13 +81,20 @@ def train_words(
         How many words apart two words may be, and still count.
     """
     require_files(files)
-    check_model_output(output, [], [*files, fitting.vectors if fitting else None])
+    check_model_output(output, [checkpoint_of(output)], [*files, fitting.vectors if fitting else None])
     compiler, reporter = make_compiler(options)
     texts = (example.text for file in files for example in read_corpus(file, layout, reporter))
     limits = {"most_words": most_words, "most_pairs": most_pairs, "window": window}
-    return _save(similarity.train_words(compiler, texts, fitting, **limits), output, reporter)
+    return _save(
+        similarity.train_words(compiler, texts, fitting, loop=_loop(output, reporter), **limits), output, reporter
+    )
+
+
+def _loop(output: str, reporter: ConsoleReporter) -> EpochLoop:
+    return EpochLoop(reporter, checkpoint_of(output), lambda epochs, most: tracked(epochs, "training", most))
 
 
 def _save(model: Model, output: str, reporter: ConsoleReporter) -> int:
     model.save(output)
+    Path(checkpoint_of(output)).unlink(missing_ok=True)
     return reporter.finish(f"wrote {output}: {counted(len(model.arrays['angles']), 'angle')}")

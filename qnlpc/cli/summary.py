@@ -13,7 +13,7 @@ from qnlpc.stats import Stats
 
 
 class Summary:
-    """Sums up the sentences of a format `with_stats`: mean counts, and geometric means of the rest."""
+    """Sums up the sentences of a format with `stats`: mean counts, and geometric means of the rest."""
 
     def __init__(self) -> None:
         self.count = 0

@@ -13,14 +13,15 @@ from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions
 from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.outputs import check_model_output
-from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.model import DIAGRAM, Model
 from qnlpc.model.metrics import Scores, format_score
 from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.training import Settings, make_trainer
 from qnlpc.training.base import BaseTrainer
+from qnlpc.training.checkpoint import checkpoint_of
 from qnlpc.training.curves import LearningCurve
-from qnlpc.training.journal import Record
+from qnlpc.training.loop import EpochRecord
 from qnlpc.training.settings import SMALL_CORPUS
 
 SettingsOptions: TypeAlias = Annotated[Settings | None, Parameter(name="*", group="Training")]
@@ -63,7 +64,7 @@ def command(
     plot
         Draw the learning curves into this .png, .svg or .pdf file.
     resume
-        Carry on from OUTPUT.checkpoint. Default: if there is one.
+        Carry on from OUTPUT.checkpoint. Default: if there is one of this very run.
     skip_failures
         Train on the other sentences when some cannot be read, instead of stopping.
     backend
@@ -72,32 +73,29 @@ def command(
         The most threads for the JIT to use. The model is the same with any number.
     """
     require_files(files)
-    checkpoint = Path(f"{output}.checkpoint")
+    checkpoint = Path(checkpoint_of(output))
     check_model_output(output, [log, plot, str(checkpoint)], [*files, dev, settings.vectors if settings else None])
     reporter = ConsoleReporter()
-    running: dict[str, Any] = {"backend": backend, "threads": threads}
-    if kind == DIAGRAM:
-        running |= vars(optimisation) if optimisation else {}
-        if (device or DeviceSettings()).samples(backend):
-            running["sampler"] = partial(open_sampler, backend=backend or "jit", settings=device)
-            running["backend"] = backend if backend in EXACT_BACKENDS else None
-    elif optimisation or device:
-        raise UsageError(f"training --kind {kind} runs no circuit, so it takes no options of passes or devices")
+    running: dict[str, Any] = {"backend": backend, "threads": threads, **(vars(optimisation) if optimisation else {})}
+    if (device or DeviceSettings()).samples(backend):
+        running["sampler"] = partial(open_sampler, backend=backend or "jit", settings=device)
+        running["backend"] = backend if backend in EXACT_BACKENDS else None
     trainer = make_trainer(kind, options, settings, reporter=reporter, **running)
     if (log or plot or resume) and not trainer.has_epochs:
         raise UsageError(f"--kind {kind} is fitted in one step, so it takes no --log, --plot or --resume")
-    if resume and not checkpoint.exists():
-        raise InputError("there is no checkpoint to resume from", Location(str(checkpoint)))
     curve = LearningCurve(plot) if plot else None
 
     examples = [example for file in files for example in trainer.labelled(file, layout)]
     held_out = trainer.labelled(dev, layout) if dev else []
     if reporter.counts["failed"] and not skip_failures:
         return reporter.finish(NOTHING_TRAINED)
+    corpus = trainer.prepare(examples, held_out)
+    if reporter.counts["failed"] and not skip_failures:  # A lexicon may not give every line the common root.
+        return reporter.finish(NOTHING_TRAINED)
     if resume is False:
         checkpoint.unlink(missing_ok=True)
     try:
-        model = trainer.fit(examples, held_out, checkpoint=checkpoint, watch=partial(_logged, trainer, log))
+        model = trainer.learn(corpus, checkpoint=checkpoint, watch=partial(_logged, trainer, log, resume))
     except KeyboardInterrupt:
         say("interrupted" + (f"; the same command resumes from {checkpoint}" if checkpoint.exists() else ""))
         return 130
@@ -116,7 +114,11 @@ def command(
     return 0
 
 
-def _logged(trainer: BaseTrainer[Any, Any], log: str | None, records: Iterable[Record], most: int) -> Iterator[Record]:
+def _logged(
+    trainer: BaseTrainer[Any, Any], log: str | None, resume: bool | None, records: Iterable[EpochRecord], most: int
+) -> Iterator[EpochRecord]:
+    if resume and not trainer.history:
+        raise InputError("there is no checkpoint of this run to resume from")
     with open(log or os.devnull, "w", buffering=1) as file:
         file.writelines(record.log_line() for record in trainer.history)
         for record in tracked(records, "training", most):
@@ -125,14 +127,14 @@ def _logged(trainer: BaseTrainer[Any, Any], log: str | None, records: Iterable[R
 
 
 def _needs_another_reader(model: Model, scores: dict[str, Scores]) -> bool:
-    if model.kind != DIAGRAM or model.options.reader not in (None, "discocat") or "dev" not in scores:
+    if not model.definition or model.definition.reader.name != "discocat" or "dev" not in scores:
         return False
     large = bool(model.labels) and scores["train"]["examples"] >= SMALL_CORPUS
     return large and scores["dev"]["accuracy"] < scores["dev"]["majority_baseline"] + _NEAR_CHANCE
 
 
-def _described(model: Model, kept: Record | None) -> str:
-    if model.kind != DIAGRAM:
-        return f"a {model.kind} model" + (f", from epoch {kept.epoch}" if kept else "")
-    assert kept is not None
-    return f"{counted(model.vocabulary.size, 'angle')}, from epoch {kept.epoch} of restart {kept.restart}"
+def _described(model: Model, kept: EpochRecord | None) -> str:
+    size = counted(sum(array.size for array in model.arrays.values()), "weight")
+    return f"a {model.kind.name} model of {size}" + (
+        f", from epoch {kept.epoch} of restart {kept.restart}" if kept else ""
+    )

@@ -54,7 +54,7 @@ def _circuit_costs(compiler: Compiler, circuit: Circuit, log_norm: float | None)
         stats = circuit_stats(replace(circuit, inputs=(), boxes=(), slots=()), log_norm=0.0)
         return dict(zip(_COLUMNS.values(), stats[:4])), None
     costs = {_COLUMNS[name]: value for name, value in stats.details().items()}
-    return costs, stats.log_success + 2 * circuit.log_scale if compiler.is_exact else None
+    return costs, None if compiler.definition.passes else stats.log_success + 2 * circuit.log_scale
 
 
 def _counts(ir: Any) -> Costs:

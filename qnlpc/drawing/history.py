@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import NamedTuple
 
 from qnlpc.compiler import Compiler
@@ -19,19 +18,18 @@ class Step(NamedTuple):
 
 def history(compiler: Compiler, sentence: Sentence, *, diagrams_only: bool = False) -> list[Step]:
     """From the reader's diagram to the end of the pipeline, or only as far as the ansatz."""
-    frontend = compiler.frontend
-    steps = [Step(frontend.reader.name if sentence.parse.words else "input", sentence.ir)]
+    definition = compiler.definition
+    steps = [Step(definition.reader.name if sentence.parse.words else "input", sentence.ir)]
     manager = PassManager(lambda pass_, ir: steps.append(Step(pass_.name, ir)))
-    if frontend.rewrites and sentence.parse.words:
-        steps[0] = steps[0]._replace(ir=frontend.reader(sentence.parse))
-        manager.run(frontend.rewrites, steps[0].ir)
+    if definition.rewrites and sentence.parse.words:
+        steps[0] = steps[0]._replace(ir=definition.reader(sentence.parse))
+        manager.run(definition.rewrites, steps[0].ir)
         steps[-1] = steps[-1]._replace(ir=sentence.ir)
     if diagrams_only:
         if isinstance(sentence.ir, Diagram):
             manager.run(compiler.pipeline.on_diagrams, sentence.ir)
         return steps
-    watched = copy(compiler.pipeline)
-    watched.manager = manager
+    watched = compiler.pipeline.watched_by(manager)
     if watched.needs_angles:
         watched.circuit(sentence.ir, compiler.angles)
     else:

@@ -59,11 +59,8 @@ class Report:
     def save(self) -> None:
         """With no sentence to show, an earlier page stays."""
         if self.shown:
-            reporter = self.compiler.reporter
-            counts = reporter.counts.copy()
             write_file(self.path, self.html().encode())
-            reporter.counts = counts  # these sentences were counted when they were compiled
-            reporter.note(f"wrote {self.path}, which shows {self._extent()}")
+            self.compiler.reporter.note(f"wrote {self.path}, which shows {self._extent()}")
 
     def html(self) -> str:
         compiler = self.compiler
@@ -76,8 +73,9 @@ class Report:
             )
             sections.append(f'<section id="s{number}"><h2 dir="auto">{text}</h2><p>{place}</p>\n{section}</section>')
             totals.append((f'<a href="#s{number}" dir="auto">{escape(legible(sentence.text)) or number}</a>', costs))
-        pipeline = ", ".join([pass_.name for pass_ in compiler.frontend.rewrites + compiler.passes])
-        settings = "".join([f"; {name} {value}" for name, value in compiler.options.given().items()])
+        definition = compiler.definition
+        pipeline = ", ".join([pass_.name for pass_ in (*definition.rewrites, *compiler.passes)])
+        settings = f"; reader {definition.reader}; ansatz {definition.ansatz}"
         angles = "the given angles" if compiler.angles_given else "untrained angles"
         return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">

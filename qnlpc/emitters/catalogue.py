@@ -91,11 +91,20 @@ FORMATS = Registry(
 def find_format(emit: str | Format, target: str | None = None, *, stats: bool = False) -> Format:
     """With a `target`, circuits are first fitted to that device. With `stats`, the details include their costs."""
     if stats:
-        from qnlpc.stats import with_stats
-
-        return with_stats(find_format(emit, target), repeat=emit == REPEATING)
+        return _with_stats(find_format(emit, target), repeat=emit == REPEATING)
     if target is not None and isinstance(emit, str):
         from qnlpc.emitters.targets import for_target
 
         return for_target(target, emit, FORMATS.load)
     return FORMATS.load(emit) if isinstance(emit, str) else emit
+
+
+def _with_stats(format_: Format, *, repeat: bool = False) -> Format:
+    """The same format, with each sentence's `Comparison` among its details, as `stats`."""
+    from qnlpc.stats import sentence_stats
+
+    def emit(compiler: Compiler, sentence: Sentence) -> Artefact:
+        text, details = format_.emit(compiler, sentence)
+        return Artefact(text, details | {"stats": sentence_stats(compiler, sentence, repeat=repeat)})
+
+    return format_._replace(emit=emit)

@@ -8,31 +8,33 @@ from itertools import islice
 from typing import NamedTuple
 
 from qnlpc.corpus import Example
+from qnlpc.definition import Definition
 from qnlpc.frontend.parsing import CorpusParser
-from qnlpc.grammars.readers import Parse, Reader
-from qnlpc.ir.categories import Category
+from qnlpc.grammars.readers import Parse
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
-from qnlpc.options import Options
-from qnlpc.passes.catalogue import parse_pipeline
+from qnlpc.ir.unit import IR
 from qnlpc.passes.manager import PassManager
 from qnlpc.reporting import Reporter
-from qnlpc.textfiles import read_text
 
-# The parser is fastest on many sentences at once. The first batch also decides the corpus's root.
+# The parser is fastest on many sentences at once.
 BATCH = 1024
 
 
 class Sentence(NamedTuple):
-    """A parsed example. `ir` is its diagram, unless the input was IR of a lower level."""
+    """A parsed example. `ir` is its diagram, unless the input was IR of a lower level.
+
+    `given` is the parse or IR that came with the example, if any did.
+    """
 
     text: str
     place: Location
     label: str | None
     parse: Parse
     ir: Diagram | Circuit | Network
+    given: IR | None = None
 
     @property
     def line(self) -> int:
@@ -40,36 +42,28 @@ class Sentence(NamedTuple):
 
 
 class Frontend:
-    def __init__(self, options: Options, reporter: Reporter, manager: PassManager, lexicon_text: str | None) -> None:
-        if options.parser == "lexicon" and not options.lexicon:
-            raise UsageError("--parser lexicon needs --lexicon FILE")
-        self.options, self.reporter, self.manager = options, reporter, manager
-        self.lexicon_text = lexicon_text or (read_text(options.lexicon) if options.lexicon else None)
-        self.reader: Reader = options.make_reader()
-        self.rewrites = parse_pipeline(options.rewrite or "")
-        self.parser = CorpusParser(options, self.lexicon_text)
+    """Makes sentences as a definition says. No sentence depends on another."""
 
-    @property
-    def root(self) -> Category | None:
-        return self.parser.root
+    def __init__(self, definition: Definition, manager: PassManager) -> None:
+        self.definition, self.reader, self.manager = definition, definition.reader, manager
+        self._parser = CorpusParser(definition)
 
     def sentences(
-        self, examples: Iterable[Example], *, all_readings: bool = False, reporter: Reporter | None = None
+        self, examples: Iterable[Example], reporter: Reporter, *, all_readings: bool = False
     ) -> Iterator[Sentence]:
-        """Failures go to `reporter`, by default the compiler's."""
         if all_readings and self.reader.reads_texts:
             raise UsageError(f"--reader {self.reader.name} takes one reading of each sentence")
-        if all_readings and not self.parser.by_lexicon:
+        if all_readings and self.definition.parser != "lexicon":
             raise UsageError("listing all readings needs --lexicon; the English parser gives one")
-        examples, reporter = iter(examples), reporter or self.reporter
+        examples = iter(examples)
         while batch := list(islice(examples, BATCH)):
             if any(example.second is not None for example in batch):
-                raise UsageError("a diagram holds one text, not a pair; see `qnlpc similar` and `qnlpc rank`")
-            for example, outcome in zip(batch, self.parser.parse(batch, self.reader, reporter.counts)):
+                raise UsageError("this model labels single texts, not a pair; see `qnlpc similar` and `qnlpc rank`")
+            for example, outcome in zip(batch, self._parser.parse(batch, reporter.counts)):
                 try:
                     if isinstance(outcome, QnlpcError):
                         raise outcome
-                    parses = self.parser.readings(example) if all_readings and example.given is None else [outcome]
+                    parses = self._parser.readings(example) if all_readings and example.given is None else [outcome]
                     sentences = [self._sentence(example, parse) for parse in parses]
                 except QnlpcError as error:
                     reporter.fail(error, example.place)
@@ -78,19 +72,29 @@ class Frontend:
                 reporter.counts["glued"] += outcome.glued
                 yield from sentences
 
+    def rerooted(self, sentence: Sentence, reporter: Reporter) -> Sentence | None:
+        """A sentence that was parsed with no root, as this front end would have made it. None if that fails."""
+        example = Example(sentence.text, sentence.place, sentence.label, sentence.given)
+        try:
+            parse = self._parser.rerooted(example, sentence.parse, reporter.counts)
+            return sentence if parse.known == sentence.parse.known else self._sentence(example, parse)
+        except QnlpcError as error:
+            reporter.fail(error, sentence.place)
+            return None
+
     def _sentence(self, example: Example, parse: Parse) -> Sentence:
         ir = example.given if isinstance(example.given, Diagram | Circuit | Network) else self.reader(parse)
-        return Sentence(example.text, example.place, example.label, parse, self.rewritten(ir))
+        return Sentence(example.text, example.place, example.label, parse, self.rewritten(ir), example.given)
 
     def rewritten(self, ir: Diagram | Circuit | Network) -> Diagram | Circuit | Network:
         """Apply the options that change what a reader drew."""
         if "’" in "".join([box.name for box in ir.boxes]):
             # Word processors curl apostrophes, which must not make another word.
             ir = replace(ir, boxes=tuple([box._replace(name=box.name.replace("’", "'")) for box in ir.boxes]))
-        if self.options.lowercase:
+        if self.definition.lowercase:
             ir = replace(ir, boxes=tuple([box._replace(name=box.name.lower()) for box in ir.boxes]))
-        if self.rewrites:
-            rewritten = self.manager.run(self.rewrites, ir)
+        if self.definition.rewrites:
+            rewritten = self.manager.run(self.definition.rewrites, ir)
             if not isinstance(rewritten, Diagram):
                 raise UsageError("--rewrite takes passes from diagram to diagram")
             ir = rewritten

@@ -15,6 +15,7 @@ class BorrowedPass(Pass):
     """Waits for the angles, since those optimisers are exact only on numbers, and keeps only a cheaper circuit."""
 
     accepts = Circuit
+    exact = True
     by_shape = True
     needs_angles = True
 

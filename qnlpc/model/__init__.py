@@ -1,6 +1,5 @@
-"""A trained model: its file, its task and vocabulary, its predictions, and how good they are."""
+"""A trained model: its kind, its file, its task and vocabulary, and how good it is."""
 
-from qnlpc.model.base import DIAGRAM, Model
-from qnlpc.model.kinds import KINDS, KindModel
+from qnlpc.model.base import DIAGRAM, KINDS, Model, ModelKind
 
-__all__ = ["DIAGRAM", "KINDS", "KindModel", "Model"]
+__all__ = ["DIAGRAM", "KINDS", "Model", "ModelKind"]

@@ -1,114 +1,164 @@
-"""What every trained model has: its weights, and everything needed to use them."""
+"""A trained model, and the kind that says what its weights mean."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
-from qnlpc.ir.errors import InputError, Location, MissingExtraError, QnlpcError
+import numpy as np
+
+from qnlpc.definition import Definition
+from qnlpc.definition.stored import MissingClassError, describe, describe_part, restore, restore_part
+from qnlpc.frontend import Sentence
+from qnlpc.ir.errors import InputError, Location, MissingExtraError, QnlpcError, UsageError
+from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.registry import Registry
 from qnlpc.model import container
+from qnlpc.model.migrations import from_version_1
 from qnlpc.model.task import Task
 from qnlpc.model.vocabulary import TrainedAngles, Vocabulary
-from qnlpc.options import Options
-from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath
 
-if TYPE_CHECKING:
-    from qnlpc.grammars.readers import Reader
-    from qnlpc.model.prediction import Prediction
-
 DIAGRAM = "diagram"
+KINDS = Registry(
+    "kind",
+    "qnlpc.kinds",
+    {
+        DIAGRAM: "qnlpc.model.diagram:DiagramKind",
+        "similarity": "qnlpc.model.diagram:SimilarityKind",
+        "quantum-bow": "qnlpc.zoo.bag_of_words:BagOfWords",
+        "qsvm": "qnlpc.zoo.qsvm:QSVM",
+        "texttn": "qnlpc.zoo.texttn:TextTN",
+        "gqlm": "qnlpc.zoo.gqlm:GQLM",
+        "cnm": "qnlpc.zoo.cnm:CNM",
+        "nnqlm-1": "qnlpc.zoo.nnqlm:NNQLM1",
+        "nnqlm-2": "qnlpc.zoo.nnqlm:NNQLM2",
+        "qmwf-lm": "qnlpc.zoo.qmwf:QMWF",
+        "qlm": "qnlpc.zoo.qlm:QLM",
+        "qlm-qe": "qnlpc.zoo.qlm:ExpandedQLM",
+        "bm25": "qnlpc.zoo.collection:BM25",
+    },
+)
+
+
+class Prediction(NamedTuple):
+    """A model's answer. `label` is spelt as in training, or is a real value; `probabilities` follows the labels.
+
+    `unseen` lists the words that the model does not know, and `result` is what the backend gave.
+    """
+
+    sentence: Sentence
+    label: str | float
+    probabilities: Floats
+    unseen: list[str]
+    result: Any
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """A family of models. A subclass's fields are its options, and it overrides what its models can do.
+
+    `trainer` is the `module:Class` that trains it, so that using a model loads no training code.
+    `usage` completes "this model ...", for a user who asks for something else.
+    """
+
+    name: ClassVar[str]
+    usage: ClassVar[str]
+    trainer: ClassVar[str | None] = None
+
+    def verify(self, model: Model) -> None:
+        """Raise if the parts of a loaded model do not fit each other."""
+        raise self.refusal()
+
+    def definition(self, model: Model) -> Definition:
+        """How the compiler reads a text for this model."""
+        if model.definition is None:
+            raise self.refusal()
+        return model.definition
+
+    def caveat(self, model: Model) -> str | None:
+        """What a user should know before trusting this model here."""
+        return None
+
+    def predict(self, model: Model, texts: Iterable[str] | str, backend: str | None) -> list[Prediction]:
+        raise self.refusal()
+
+    def score(self, model: Model, pairs: Iterable[tuple[str, str]]) -> list[float]:
+        raise self.refusal()
+
+    def refusal(self) -> UsageError:
+        return UsageError(f"a {self.name} model {self.usage}")
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
-    """Its `kind` says what its `arrays` and `details` hold."""
+class Model:
+    """A trained model. Its `kind` says what its `arrays` and `details` hold.
 
-    options: Options
+    A model of compiled diagrams has a `definition`, the array "angles", and their "vocabulary" among its details.
+    """
+
+    kind: ModelKind
     task: Task
     arrays: container.Arrays = field(repr=False)
     details: dict[str, Any] = field(repr=False)
-    lexicon_text: str | None = field(default=None, repr=False)
-    kind: str = DIAGRAM
+    definition: Definition | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.task.labels
 
-    @property
-    def reader(self) -> Reader | None:
-        """What makes a text's circuit, in place of the reader that the options name."""
-        return None
-
-    @property
-    @abstractmethod
+    @cached_property
     def vocabulary(self) -> Vocabulary:
-        """Where each word's angles lie in `arrays["angles"]`."""
+        """Where each word's angles lie."""
+        return Vocabulary.restored(self.details.get("vocabulary", ()))
 
-    @abstractmethod
-    def angles(self, reporter: Reporter | None = None) -> TrainedAngles:
+    @cached_property
+    def word_index(self) -> dict[str, int]:
+        """The row of each of the "words" in the details, for a kind that lists those."""
+        return {word: row for row, word in enumerate(self.details["words"])}
+
+    def angles(self) -> TrainedAngles:
         """The source of angles for a compiler."""
+        return TrainedAngles(self.vocabulary, self.arrays.get("angles", np.zeros(0)))
 
-    @abstractmethod
     def predict(self, texts: Iterable[str] | str, backend: str | None = None) -> list[Prediction]:
         """One prediction for each text."""
+        return self.kind.predict(self, texts, backend)
 
-    @abstractmethod
     def score(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
         """How well each candidate suits its query, for a model that ranks."""
-
-    @abstractmethod
-    def _verify_weights(self) -> None:
-        """Raise if the arrays and the details do not fit each other."""
-
-    @abstractmethod
-    def _check_option(self, name: str, value: Any) -> None:
-        """Raise if the option would change what the model means."""
-
-    def agreed_options(self, asked: Options) -> Options:
-        """The model's options. Others may be given too, if they mean the same or only describe the input."""
-        for name, value in asked.given().items():
-            if name != "pretokenised":
-                self._check_option(name, value)
-        return self.options if asked.pretokenised is None else replace(self.options, pretokenised=asked.pretokenised)
+        return self.kind.score(self, pairs)
 
     def save(self, path: FilePath) -> None:
         description = {
-            "kind": self.kind,
-            "options": self.options.given(),
+            "kind": describe_part(self.kind, KINDS),
+            "definition": self.definition and describe(self.definition),
             "task": asdict(self.task),
-            "lexicon": self.lexicon_text,
             "details": self.details,
         }
         container.write(path, "model", description, self.arrays)
 
     @staticmethod
-    def load(path: FilePath) -> Model:
-        from qnlpc.model.diagram import DiagramModel
-        from qnlpc.model.kinds import KindModel
-
-        stored, arrays = container.read(path, "model")
+    def load(path: FilePath, classes: Iterable[type] = ()) -> Model:
+        """`classes` supplies any reader, rewrite, ansatz or pass of your own that the model was trained with."""
+        version, stored, arrays = container.read(path, "model")
+        classes, place = list(classes), Location(str(path))
         try:
+            stored = from_version_1(stored) if version == 1 else stored
             task = Task(tuple(stored["task"]["labels"]), float(stored["task"]["low"]), float(stored["task"]["high"]))
-            parts = Options(**stored["options"]), task, arrays, stored["details"], stored["lexicon"], stored["kind"]
-            model = DiagramModel(*parts) if stored["kind"] == DIAGRAM else KindModel(*parts)
-            model._verify_description()
-            model._verify_weights()
-        except MissingExtraError:
+            kind = restore_part(stored["kind"], KINDS, ModelKind, classes)
+            definition = stored["definition"] and restore(stored["definition"], classes)
+            model = Model(kind, task, arrays, dict(stored["details"]), definition or None)
+            if not all(isinstance(label, str) for label in task.labels):
+                raise TypeError("its labels must be text")
+            if not all(np.isfinite(array).all() for array in arrays.values()):
+                raise ValueError("its weights are not finite")
+            kind.verify(model)
+        except (MissingExtraError, MissingClassError) as error:
+            error.location = place
             raise
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError, QnlpcError) as error:
-            raise InputError(f"this model's description is not valid: {error}", Location(str(path))) from None
+            raise InputError(f"this model's description is not valid: {error}", place) from None
         return model
-
-    def _verify_description(self) -> None:
-        for option in fields(Options):
-            value = getattr(self.options, option.name)
-            expected = {"bool": bool, "int": int}.get(str(option.type).split()[0], str)
-            if value is not None and type(value) is not expected:
-                raise TypeError(f"the option {option.name} cannot be {value!r:.40}")
-        if not all(isinstance(text, str) for text in (self.kind, self.lexicon_text or "", *self.labels)):
-            raise TypeError("its kind, lexicon and labels must be text")
-        if bool(self.options.lexicon) != bool(self.lexicon_text) or not isinstance(self.details, dict):
-            raise ValueError("its lexicon or its details are missing")

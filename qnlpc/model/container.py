@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,13 @@ from qnlpc.ir.support.storage import write_atomically
 from qnlpc.textfiles import FilePath
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
-VERSIONS = {"model": 1, "checkpoint": 1}
+VERSIONS = {"model": 2, "checkpoint": 2}
+
+
+class Contents(NamedTuple):
+    version: int
+    description: Any
+    arrays: dict[str, NDArray[Any]]
 
 
 def write(path: FilePath, format_: str, description: object, arrays: Arrays, *, durable: bool = True) -> None:
@@ -29,8 +35,8 @@ def write(path: FilePath, format_: str, description: object, arrays: Arrays, *, 
     write_atomically(Path(path), save(arrays, metadata), durable=durable)
 
 
-def read(path: FilePath, format_: str) -> tuple[Any, dict[str, NDArray[Any]]]:
-    """The description and the arrays, checked against their digest."""
+def read(path: FilePath, format_: str) -> Contents:
+    """A file of this version or an earlier one, checked against its digest."""
 
     def refusal(cause: str) -> InputError:
         return InputError(cause, Location(str(path)))
@@ -41,10 +47,9 @@ def read(path: FilePath, format_: str) -> tuple[Any, dict[str, NDArray[Any]]]:
             content = json.loads((file.metadata() or {}).get("qnlpc", "null"))
             if not isinstance(content, dict) or content.get("format") != format_:
                 raise refusal(f"this is a safetensors file, but not a qnlpc {format_}")
-            if content.get("version") != VERSIONS[format_]:
-                raise refusal(
-                    f"this {format_} has format {content.get('version')!r:.20}; this qnlpc reads {VERSIONS[format_]}"
-                )
+            if content.get("version") not in range(1, VERSIONS[format_] + 1):
+                version, newest = content.get("version"), VERSIONS[format_]
+                raise refusal(f"this {format_} has format {version!r:.20}; this qnlpc reads up to {newest}")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise refusal(f"cannot be read: {error.strerror or error}") from None
@@ -52,7 +57,7 @@ def read(path: FilePath, format_: str) -> tuple[Any, dict[str, NDArray[Any]]]:
         raise refusal(f"this is not a qnlpc {format_}, or it is cut short ({error})") from None
     if content.get("sha256") != _digest(content.get("description"), arrays):
         raise refusal(f"this {format_} is damaged: its contents do not match its checksum")
-    return content.get("description"), arrays
+    return Contents(content["version"], content.get("description"), arrays)
 
 
 def _digest(description: object, arrays: Arrays) -> str:

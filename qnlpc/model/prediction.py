@@ -2,33 +2,71 @@
 
 from __future__ import annotations
 
-import math
+import warnings
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qnlpc.compiler import Compiler
+from qnlpc.evaluation import Result
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.ir.support.arrays import Floats
-from qnlpc.model.vocabulary import TrainedAngles
+from qnlpc.model.base import Model, ModelKind, Prediction
 
 if TYPE_CHECKING:
+    from qnlpc.sampling.results import Sample
     from qnlpc.sampling.sampler import Sampler
 
 
-class Prediction(NamedTuple):
-    """`label` is spelt as in training, or is a real value. `probabilities` follows the model's labels.
+@dataclass(frozen=True)
+class Predictor(ModelKind):
+    """A kind whose models label texts."""
 
-    `unseen` lists the words that took a stand-in, and `result` is what the backend gave.
-    """
+    usage = "labels texts; use `qnlpc predict`"
 
-    sentence: Sentence
-    label: str | float
-    probabilities: Floats
-    unseen: list[str]
-    result: Any
+    def predictions(
+        self,
+        model: Model,
+        compiler: Compiler,
+        sentences: Iterable[Sentence],
+        backend: str | Sampler | None,
+        threads: int | None,
+    ) -> Iterator[Prediction]:
+        """A sentence that fails goes to the compiler's reporter."""
+        raise NotImplementedError
+
+    def predict(self, model: Model, texts: Iterable[str] | str, backend: str | None) -> list[Prediction]:
+        if caveat := self.caveat(model):
+            warnings.warn(caveat, stacklevel=3)
+        compiler = Compiler(model=model)
+        return list(self.predictions(model, compiler, compiler.parse(texts), backend, None))
+
+
+def predict(
+    compiler: Compiler,
+    sentences: Iterable[Sentence],
+    backend: str | Sampler | None = None,
+    *,
+    threads: int | None = None,
+) -> Iterator[Prediction]:
+    """`compiler` holds the model. `backend` is `jit`, `numpy`, or a sampler made from the same compiler."""
+    model = compiler.model
+    if model is None:
+        raise UsageError("predicting needs a model")
+    if not isinstance(model.kind, Predictor):
+        raise model.kind.refusal()
+    return model.kind.predictions(model, compiler, sentences, backend, threads)
+
+
+def outcomes(
+    compiler: Compiler, sentences: Iterable[Sentence], backend: str | Sampler | None, threads: int | None
+) -> Iterator[Result | Sample]:
+    if backend is None or isinstance(backend, str):
+        return compiler.run(sentences, backend, threads=threads)
+    return backend.sample(sentences)
 
 
 def check_outcomes(found: int, classes: int) -> None:
@@ -43,36 +81,3 @@ def class_weights(weights: Floats, total: float, outcomes: int) -> Floats:
     if len(weights) == 1:
         return np.array([1 - min(total, 1.0), min(total, 1.0)])
     return weights[:outcomes]
-
-
-def predict(
-    compiler: Compiler,
-    sentences: Iterable[Sentence],
-    backend: str | Sampler | None = None,
-    *,
-    threads: int | None = None,
-) -> Iterator[Prediction]:
-    """`compiler` holds the model. `backend` is `jit`, `numpy`, or a sampler made from the same compiler."""
-    model, angles = compiler.model, compiler.angles
-    if model is None or not isinstance(angles, TrainedAngles):
-        raise UsageError("predicting needs a model")
-    if model.details.get("purpose") == "similarity":
-        raise UsageError("this model was trained for similarity; use `qnlpc similar`")
-    outcomes: Iterable[tuple[Any, Floats, float]]
-    if backend is None or isinstance(backend, str):
-        exact = compiler.run(sentences, backend, threads=threads)
-        outcomes = ((result, result.probabilities, math.exp(min(result.log_norm, 0.0))) for result in exact)
-    else:
-        outcomes = ((result, np.asarray(result.probabilities), result.weight) for result in backend.sample(sentences))
-    for result, probabilities, total in outcomes:
-        sentence = result.sentence
-        try:
-            weights = class_weights(probabilities, total, model.task.outcomes)
-            if not weights.any():
-                raise InputError("no outcome that names a class occurred; with shots, take more")
-        except InputError as error:
-            compiler.reporter.fail(error, sentence.place)
-            continue
-        weights = weights / weights.sum()
-        label = model.task.answer(weights)
-        yield Prediction(sentence, label, weights, angles.unseen(sentence.ir.boxes), result)

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from qnlpc.angles import parse_box
 from qnlpc.ir.diagram import Box
-from qnlpc.reporting import Reporter
-
-if TYPE_CHECKING:
-    from qnlpc.backends.tape import Tape
-    from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.errors import InputError
+from qnlpc.ir.support.arrays import Floats, Indices
 
 STAND_IN = "<unseen>"
 UNSEEN_WORDS, UNSEEN_TYPES = "unseen words", "unseen types"
@@ -23,10 +20,10 @@ def stand_in(box: Box) -> Box:
     return Box(STAND_IN, box.dom, box.cod)
 
 
-class Entry(NamedTuple):
-    """Where a word's angles lie in the model's vector; `unseen` says why they are not its own."""
+class Lookup(NamedTuple):
+    """Whose angles a word takes, and why if they are not its own. `box` is None if no word's suit it."""
 
-    slots: NDArray[np.intp]
+    box: Box | None
     unseen: str | None
 
 
@@ -43,30 +40,54 @@ class Vocabulary:
         self._nearest: dict[tuple[Box, int], Box | None] = {}
 
     @classmethod
-    def of_tape(cls, tape: Tape) -> Vocabulary:
-        return cls((box, word.slots) for box, word in zip(tape.boxes, tape.words))
+    def restored(cls, stored: Iterable[Sequence[Any]]) -> Vocabulary:
+        return cls((parse_box(word, signature), count) for word, signature, count in stored)
 
-    def look_up(self, box: Box, count: int) -> Entry:
-        """Try the word, then its other cases, then its type's stand-in, then that of the likest type."""
-        if not count:
-            return Entry(np.arange(0), None)
-        for name in (box.name, box.name.lower(), box.name.capitalize(), STAND_IN):
-            slots = self.slots.get(Box(name, box.dom, box.cod))
-            if slots is not None and len(slots) == count:
-                return Entry(np.arange(slots.start, slots.stop), UNSEEN_WORDS if name == STAND_IN else None)
+    def stored(self) -> list[list[str | int]]:
+        """Each word, its type and its number of angles, as JSON."""
+        return [[box.name, box.signature, count] for box, count in self.words]
+
+    @property
+    def words(self) -> list[tuple[Box, int]]:
+        return [(box, len(slots)) for box, slots in self.slots.items()]
+
+    @property
+    def atoms(self) -> list[str]:
+        """The basic types that the words are made of."""
+        types = {box.dom + box.cod for box in self.slots}
+        return sorted({wire.atom for type_ in types for wire in type_})
+
+    def find(self, box: Box) -> Lookup:
+        """Try the word, then its other cases, then the stand-in of its type."""
+        if box in self.slots:
+            return Lookup(box, None)
+        for name in (box.name.lower(), box.name.capitalize(), STAND_IN):
+            if (other := Box(name, box.dom, box.cod)) in self.slots:
+                return Lookup(other, UNSEEN_WORDS if name == STAND_IN else None)
+        return Lookup(None, UNSEEN_TYPES)
+
+    def indices(self, box: Box, count: int) -> Indices:
+        """Where the box's `count` angles lie. A type that training never saw borrows from the nearest one."""
+        if (found := self.find(box).box) is not None:
+            slots = self.slots[found]
+            if len(slots) != count:
+                raise InputError(
+                    f"the model has {len(slots)} angle(s) for {found.name!r} of type `{box.signature}`, but this needs "
+                    f"{count}; it was made with another ansatz, or other options"
+                )
+            return np.arange(slots.start, slots.stop)
         key = (stand_in(box), count)
         if key not in self._nearest:
-            self._nearest[key] = self._likest(box, count)
-        likest = self._nearest[key]
-        return Entry(np.resize(self.slots[likest] if likest else range(self.size), count), UNSEEN_TYPES)
+            self._nearest[key] = self._nearest_stand_in(box, count)
+        nearest = self._nearest[key]
+        return np.resize(self.slots[nearest] if nearest else range(self.size), count).astype(np.intp)
 
-    def gather(self, tape: Tape) -> NDArray[np.intp]:
-        """Indices that turn this vocabulary's angles into those of another tape."""
-        entries = [self.look_up(box, word.slots).slots for box, word in zip(tape.boxes, tape.words)]
-        return np.concatenate([np.arange(0), *entries])
+    def gather(self, words: Iterable[tuple[Box, int]]) -> Indices:
+        """Indices that turn this vocabulary's angles into those of other words."""
+        return np.concatenate([np.arange(0), *(self.indices(box, count) for box, count in words)])
 
-    def _likest(self, box: Box, count: int) -> Box | None:
-        """A state for a state and a process for a process; then as many slots; then the likest wires."""
+    def _nearest_stand_in(self, box: Box, count: int) -> Box | None:
+        """A state for a state and a process for a process; then as many slots; then the most similar wires."""
         from difflib import SequenceMatcher
 
         fits = {other: (bool(box.dom) == bool(other.dom), len(self.slots[other]) == count) for other in self._stand_ins}
@@ -79,21 +100,14 @@ class Vocabulary:
 
 
 class TrainedAngles:
-    """A model's angles. Every word gets an answer, and each use of a stand-in is counted."""
+    """A model's angles. A word that it does not know takes a stand-in's."""
 
-    def __init__(self, vocabulary: Vocabulary, values: Floats, reporter: Reporter | None = None) -> None:
-        self.vocabulary, self.values, self.reporter = vocabulary, values, reporter or Reporter()
-        self._known: dict[Box, tuple[list[float], str | None]] = {}
+    def __init__(self, vocabulary: Vocabulary, values: Floats) -> None:
+        self.vocabulary, self.values = vocabulary, values
+        self._known: dict[Box, list[float]] = {}
 
     def of(self, box: Box, slots: int) -> Sequence[float]:
-        if box not in self._known:
-            entry = self.vocabulary.look_up(box, slots)
-            self._known[box] = self.values[entry.slots].tolist(), entry.unseen
-        angles, unseen = self._known[box]
-        if unseen:
-            self.reporter.counts[unseen] += 1
+        angles = self._known.get(box)
+        if angles is None or len(angles) != slots:
+            angles = self._known[box] = self.values[self.vocabulary.indices(box, slots)].tolist()
         return angles
-
-    def unseen(self, boxes: Iterable[Box]) -> list[str]:
-        """The names of those boxes, already asked for, that took a stand-in."""
-        return [box.name for box in boxes if box in self._known and self._known[box][1]]

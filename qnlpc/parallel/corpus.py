@@ -18,8 +18,6 @@ from typing import Any, NamedTuple, TypeVar
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.frontend import BATCH, Sentence
-from qnlpc.ir.categories import Category
-from qnlpc.ir.derivation import Derivation
 from qnlpc.parallel.recording import Recorder, Recording
 from qnlpc.parallel.workers import WORTH_SECONDS, Workers
 from qnlpc.reporting import Reporter
@@ -38,7 +36,6 @@ class _Unit(NamedTuple):
     before: Recording
     examples: list[Example]
     sentences: list[Sentence]
-    root: Category | None
 
     @property
     def size(self) -> int:
@@ -53,7 +50,7 @@ class _Job(NamedTuple):
     def process(self, unit: _Unit) -> Iterable[Any]:
         compiler = self.compiler
         if unit.examples:
-            return self.work(compiler, compiler.frontend.sentences(unit.examples, all_readings=self.all_readings))
+            return self.work(compiler, compiler.sentences(unit.examples, all_readings=self.all_readings))
         return self.work(compiler, unit.sentences) if unit.sentences else ()
 
 
@@ -70,7 +67,7 @@ def spread(
     """Yield what `work(compiler, sentences)` yields for each part of the files, in order.
 
     Items cross between processes, so they should be small: text rather than diagrams. The first batch is parsed
-    here, since it settles the root, and handed on `piece` sentences at a time.
+    here and handed on `piece` sentences at a time, so that a short corpus can use workers too.
     """
     workers = Workers(1) if compiler.manager.after else workers or Workers()
     layout = layout or Layout()
@@ -123,24 +120,18 @@ def _on_workers(job: _Job, units: Iterator[_Unit], workers: Workers) -> Iterator
 def _units(
     compiler: Compiler, paths: Iterable[FilePath], layout: Layout, all_readings: bool, piece: int
 ) -> Iterator[_Unit]:
-    recorder, frontend = Recorder(), compiler.frontend
+    recorder = Recorder()
     examples = chain.from_iterable(read_corpus(path, layout, recorder) for path in paths)
     if layout.wants_pairs:
         examples = chain.from_iterable(map(_both_texts, examples))
-    is_first = text_settles_root = True
     with recorder.catching():
+        first = list(islice(examples, BATCH))
+        sentences = list(compiler.sentences(first, all_readings=all_readings, reporter=recorder))
+        for start in range(0, len(sentences), piece):
+            yield _Unit(recorder.take(), [], sentences[start : start + piece])
         while batch := list(islice(examples, BATCH)):
-            votes = (text_settles_root if each.given is None else isinstance(each.given, Derivation) for each in batch)
-            if not is_first and not (frontend.root is None and any(votes)):
-                yield _Unit(recorder.take(), batch, [], frontend.root)
-                continue
-            is_first = False
-            sentences = list(frontend.sentences(batch, all_readings=all_readings, reporter=recorder))
-            # A reader that takes text without settling a root never will, so the rest need not be parsed here.
-            text_settles_root &= not (sentences and all(each.given is None for each in batch))
-            for start in range(0, len(sentences), piece):
-                yield _Unit(recorder.take(), [], sentences[start : start + piece], frontend.root)
-    yield _Unit(recorder.take(), [], [], frontend.root)
+            yield _Unit(recorder.take(), batch, [])
+    yield _Unit(recorder.take(), [], [])
 
 
 def _both_texts(example: Example) -> list[Example]:
@@ -153,7 +144,6 @@ def _both_texts(example: Example) -> list[Example]:
 def _as_worker(snapshot: bytes, unit: _Unit) -> tuple[Recording, dict[str, float]]:
     job = _restored(snapshot)
     compiler, recorder = job.compiler, job.compiler.reporter
-    compiler.frontend.parser.root = unit.root
     compiler.manager.seconds.clear()
     with recorder.catching():
         for item in job.process(unit):

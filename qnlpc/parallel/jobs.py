@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from qnlpc.emitters import Format
     from qnlpc.emitters.folder import Emitted
     from qnlpc.evaluation import Result
-    from qnlpc.model.prediction import Prediction
+    from qnlpc.model.base import Prediction
 
 _NO_PARSE, _NO_DIAGRAM = Parse(()), Diagram((), (), (), ())
 
@@ -87,7 +87,7 @@ def _exactly(
     """Parses and diagrams are dropped, since they would cost more to send than to make."""
     threads = 1 if threads is None and in_worker() else threads
     for outcome in job(compiler, sentences, backend, threads=threads):
-        yield outcome._replace(sentence=outcome.sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM))
+        yield outcome._replace(sentence=outcome.sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM, given=None))
 
 
 def _predict(*arguments: Any, threads: int | None) -> Iterator[Prediction]:

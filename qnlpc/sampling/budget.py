@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from qnlpc.backends.devices.base import Device, RemoteDevice
 from qnlpc.backends.devices.faults import DeviceError
-from qnlpc.sampling.orders import Order, Piece, tasks_of
+from qnlpc.sampling.orders import Order, ShotBatch, tasks_of
 from qnlpc.sampling.settings import DeviceSettings
 
 # Later rounds of training differ from the first in their sentences and angles, and so in their cost.
@@ -19,7 +19,7 @@ class NotApproved(DeviceError):
     """The cost is over the budget, or nobody agreed to it."""
 
 
-class Estimate(NamedTuple):
+class CostEstimate(NamedTuple):
     """One round's work, which is expected `rounds` times. `unit` is empty where running is free."""
 
     backend: str
@@ -45,8 +45,8 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    name: str, device: Device | None, orders: Sequence[Order], jobs: Sequence[Sequence[Piece]], rounds: int
-) -> Estimate:
+    name: str, device: Device | None, orders: Sequence[Order], jobs: Sequence[Sequence[ShotBatch]], rounds: int
+) -> CostEstimate:
     included = [orders[index] for index in {piece.order for job in jobs for piece in job}]
     kept = [order.task.shots * order.decoder.success for order in included if order.decoder.success is not None]
     cost, unit = 0.0, ""
@@ -54,10 +54,10 @@ def estimate(
         cost, unit = sum(device.cost(tasks_of(orders, job)) for job in jobs), device.unit
     shots = sum(piece.shots for job in jobs for piece in job)
     qubits = max((order.circuit.width for order in included), default=0)
-    return Estimate(name, len(included), len(jobs), shots, qubits, min(kept, default=None), cost, unit, rounds)
+    return CostEstimate(name, len(included), len(jobs), shots, qubits, min(kept, default=None), cost, unit, rounds)
 
 
-class Budget:
+class SpendingLimit:
     """Covers all the calls of one sampler. `confirm` is shown a question and says whether the user agrees."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Budget:
         self.spent = 0.0
         self._approved = 0.0
 
-    def approve(self, planned: Estimate) -> None:
+    def approve(self, planned: CostEstimate) -> None:
         """Raise unless this round may be submitted. Only a cost past what was agreed brings a second question."""
         cap = math.inf if self.settings.max_cost is None else self.settings.max_cost
         if self.spent + planned.cost <= self._approved:

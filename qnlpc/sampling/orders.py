@@ -20,23 +20,23 @@ class Order(NamedTuple):
     decoder: Decoder
 
 
-class Piece(NamedTuple):
+class ShotBatch(NamedTuple):
     """Some of the shots of the order numbered `order`."""
 
     order: int
     shots: int
 
 
-def pack(orders: Sequence[Order], wanted: Iterable[int], limits: Limits) -> list[list[Piece]]:
+def pack(orders: Sequence[Order], wanted: Iterable[int], limits: Limits) -> list[list[ShotBatch]]:
     """Split each order's `wanted` shots to fit the device, and fill as few jobs as its limits allow."""
     pieces = []
     for index, shots in enumerate(wanted):
         whole, rest = divmod(shots, limits.shots or shots or 1)
-        pieces += [Piece(index, limits.shots or shots)] * whole + [Piece(index, rest)] * (rest > 0)
+        pieces += [ShotBatch(index, limits.shots or shots)] * whole + [ShotBatch(index, rest)] * (rest > 0)
     shapes: dict[int, int] = {}
     rank = [shapes.setdefault(id(order.task.program), len(shapes)) for order in orders]
     pieces.sort(key=lambda piece: (piece.shots * limits.equal_shots, rank[piece.order]))
-    jobs: list[list[Piece]] = []
+    jobs: list[list[ShotBatch]] = []
     total = 0
     for piece in pieces:
         total += piece.shots
@@ -52,5 +52,5 @@ def pack(orders: Sequence[Order], wanted: Iterable[int], limits: Limits) -> list
     return jobs
 
 
-def tasks_of(orders: Sequence[Order], job: Iterable[Piece]) -> list[Task]:
+def tasks_of(orders: Sequence[Order], job: Iterable[ShotBatch]) -> list[Task]:
     return [orders[piece.order].task._replace(shots=piece.shots) for piece in job]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from qnlpc.backends.devices.base import RemoteDevice
 from qnlpc.backends.devices.faults import DeviceError, LoginError, Unreachable
-from qnlpc.sampling.budget import Budget, estimate
+from qnlpc.sampling.budget import SpendingLimit, estimate
 from qnlpc.sampling.jobs import Tracker, patiently
 from qnlpc.sampling.orders import Order, pack, tasks_of
 from qnlpc.sampling.records import Entry, Record, fingerprint
@@ -16,7 +16,7 @@ from qnlpc.sampling.settings import DeviceSettings
 
 
 class PaidRuns:
-    def __init__(self, device: RemoteDevice, settings: DeviceSettings, budget: Budget) -> None:
+    def __init__(self, device: RemoteDevice, settings: DeviceSettings, budget: SpendingLimit) -> None:
         self.device, self.settings, self.budget, self.note = device, settings, budget, budget.note
         self._asked: Counter[str] = Counter()
 

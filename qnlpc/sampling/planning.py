@@ -9,12 +9,11 @@ from typing import NamedTuple
 from qnlpc.backends.devices.base import Device, Limits, RemoteDevice, Task
 from qnlpc.backends.devices.shapes import Shapes
 from qnlpc.compiler import Compiler
-from qnlpc.evaluation import Result
+from qnlpc.evaluation import Result, SentenceEvaluator
 from qnlpc.frontend import Sentence
 from qnlpc.ir.circuit import POSTSELECT, Circuit
 from qnlpc.ir.diagram import Diagram, Kind
 from qnlpc.ir.errors import LimitError, QnlpcError, UsageError
-from qnlpc.sampling.forecast import Forecast
 from qnlpc.sampling.orders import Order
 from qnlpc.sampling.results import Decoder
 from qnlpc.sampling.settings import DEFAULT_SHOTS, MOST_SHOTS, DeviceSettings
@@ -25,11 +24,11 @@ MOST_OUTPUTS = 24
 _LEAST_KEPT_IF_PAID, _LEAST_KEPT_IF_FREE = 3.0, 0.01
 
 
-class Hopeless(LimitError):
+class TooFewShots(LimitError):
     """The shots allowed are too few for any to survive post-selection."""
 
 
-class Plan(NamedTuple):
+class SentencePlan(NamedTuple):
     """A sentence's order and its exact result, or in place of either, why it has none."""
 
     sentence: Sentence
@@ -40,14 +39,12 @@ class Plan(NamedTuple):
 class Planner:
     """With no `device`, the shots are to be drawn from the results of the exact backend."""
 
-    def __init__(self, compiler: Compiler, device: Device | None, exact: str | None, settings: DeviceSettings) -> None:
-        self.compiler, self.device, self.settings = compiler, device, settings
-        self.repeats = False
-        """Whether the same sentences will come again, as in training."""
+    def __init__(self, device: Device | None, exact: str | None, settings: DeviceSettings) -> None:
+        self.device, self.settings = device, settings
         self._most_shots = settings.max_shots if device else MOST_SHOTS
         if (settings.shots or 0) > self._most_shots:
             raise UsageError(f"--shots is past the limit of {self._most_shots:,}; raise --max-shots to allow it")
-        self._forecast = Forecast(compiler, exact)
+        self._evaluator = SentenceEvaluator(exact)
         self._shapes = Shapes(device) if device else None
         self._circuits: dict[int, tuple[Sentence, Circuit]] = {}
 
@@ -55,23 +52,32 @@ class Planner:
     def limits(self) -> Limits:
         return self.device.limits if self.device else Limits()
 
-    def plan(self, sentences: Sequence[Sentence], keep_empty: bool, outage: QnlpcError | None) -> list[Plan]:
+    def expect_repeats(self) -> None:
+        """Keep what is planned, since the same sentences will come again with other angles."""
+        self._evaluator = SentenceEvaluator(self._evaluator.backend, remembers=True)
+
+    def plan(
+        self, compiler: Compiler, sentences: Sequence[Sentence], keep_empty: bool, outage: QnlpcError | None
+    ) -> list[SentencePlan]:
         """During an `outage`, nothing can be fitted to the device."""
-        if not self.repeats:
-            self._forecast.clear()
+        if compiler.definition.depends_on_angles:
+            self._evaluator.clear()
+        if not self._evaluator.remembers:
             self._circuits.clear()
         plans = []
-        for sentence, exact in zip(sentences, self._forecast(sentences)):
+        for sentence, exact in self._evaluator.results(sentences, compiler.network, compiler.angles):
             try:
-                plans.append(Plan(sentence, outage or self._order(sentence, exact, keep_empty), exact))
+                plans.append(
+                    SentencePlan(sentence, outage or self._order(compiler, sentence, exact, keep_empty), exact)
+                )
             except UsageError:
                 raise
             except QnlpcError as error:
-                plans.append(Plan(sentence, error, exact))
+                plans.append(SentencePlan(sentence, error, exact))
         return plans
 
-    def _order(self, sentence: Sentence, exact: Result | QnlpcError, keep_empty: bool) -> Order:
-        circuit = self.compiler.circuit(sentence) if self.device else self._circuit_for_scale(sentence)
+    def _order(self, compiler: Compiler, sentence: Sentence, exact: Result | QnlpcError, keep_empty: bool) -> Order:
+        circuit = compiler.circuit(sentence) if self.device else self._circuit_for_scale(compiler, sentence)
         if len(circuit.outputs) > MOST_OUTPUTS:
             raise LimitError(f"the sentence has {len(circuit.outputs)} output qubits; the limit is {MOST_OUTPUTS}")
         success = math.exp(min(0.0, exact.log_norm - 2 * circuit.log_scale)) if isinstance(exact, Result) else None
@@ -88,24 +94,24 @@ class Planner:
         decoder = decoder._replace(postselect=list(readout.postselect), outputs=list(readout.outputs))
         return Order(sentence, circuit, Task(program, angles, shots), decoder)
 
-    def _circuit_for_scale(self, sentence: Sentence) -> Circuit:
+    def _circuit_for_scale(self, compiler: Compiler, sentence: Sentence) -> Circuit:
         """Drawn shots need only the circuit's scale, which says how many of them a device would keep."""
         if id(sentence) in self._circuits:
             return self._circuits[id(sentence)][1]
-        lossless = self._lossless_circuit(sentence)
-        circuit = lossless or self.compiler.circuit(sentence)
-        if lossless or not self.compiler.pipeline.needs_angles:
+        lossless = self._lossless_circuit(compiler, sentence)
+        circuit = lossless or compiler.circuit(sentence)
+        if lossless or not compiler.pipeline.needs_angles:
             self._circuits[id(sentence)] = sentence, circuit
         return circuit
 
-    def _lossless_circuit(self, sentence: Sentence) -> Circuit | None:
+    def _lossless_circuit(self, compiler: Compiler, sentence: Sentence) -> Circuit | None:
         """The ansatz's own circuit, if that keeps every shot. No level can then change the scale."""
         diagram = sentence.ir
-        if not self.compiler.is_exact or not isinstance(diagram, Diagram):
+        if compiler.definition.passes or not isinstance(diagram, Diagram):
             return None
         if any(node.kind is Kind.CUP for node in diagram.nodes):
             return None
-        plain = self.compiler.ansatz(diagram)
+        plain = compiler.ansatz(diagram)
         return plain if isinstance(plain, Circuit) and all(op.name != POSTSELECT for op in plain.ops) else None
 
 
@@ -119,7 +125,7 @@ def _choose_shots(decoder: Decoder, settings: DeviceSettings, limits: Limits, mo
     else:
         needed = shots_for_weight(settings.precision, decoder.success, decoder.scale)
     if needed > most:
-        raise Hopeless(
+        raise TooFewShots(
             f"a precision of {settings.precision:g} needs {about(needed)} shots, as each is kept with a chance of "
             f"{decoder.success:.2g}; the limit is {most:,} (--max-shots)"
         )
@@ -135,4 +141,4 @@ def _check_hope(decoder: Decoder, shots: int, *, paid: bool) -> None:
     # A false truth value rightly keeps no shots. It is hopeless only if a true one would keep none either.
     chance = decoder.success if decoder.outputs else max(decoder.success, math.exp(min(0, -2 * decoder.log_scale)))
     if shots * chance < (_LEAST_KEPT_IF_PAID if paid else _LEAST_KEPT_IF_FREE):
-        raise Hopeless(f"not run, since {shots:,} shots are too few to survive post-selection; {decoder.advice()}")
+        raise TooFewShots(f"not run, since {shots:,} shots are too few to survive post-selection; {decoder.advice()}")

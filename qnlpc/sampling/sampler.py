@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -10,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from qnlpc.angles import Angles
 from qnlpc.backends.devices import Device, RemoteDevice, open_device
 from qnlpc.backends.devices.faults import DeviceError, LoginError, Unreachable
 from qnlpc.backends.engine import EXACT_BACKENDS, default_backend
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, LimitError, Location, QnlpcError
-from qnlpc.sampling.budget import Budget, Estimate, estimate
+from qnlpc.sampling.budget import CostEstimate, SpendingLimit, estimate
 from qnlpc.sampling.free import drawn, emulated
 from qnlpc.sampling.orders import Order, pack
-from qnlpc.sampling.planning import Hopeless, Plan, Planner
+from qnlpc.sampling.planning import Planner, SentencePlan, TooFewShots
 from qnlpc.sampling.results import Decoder, Sample
 from qnlpc.sampling.settings import DeviceSettings, DryRun
 
@@ -49,11 +49,11 @@ class Sampler:
         backend = default_backend() if backend is None else backend
         self.device: Device | None = None if backend in EXACT_BACKENDS else open_device(backend)
         self.name: str = self.device.name if self.device else backend
-        self.budget = Budget(self.settings, confirm, compiler.reporter.note)
+        self.budget = SpendingLimit(self.settings, confirm, compiler.reporter.note)
         self.made: Counter[str] = Counter()
         """How many results each backend has made."""
         exact = self.settings.fallback if self.device else self.name
-        self._planner = Planner(compiler, self.device, exact, self.settings)
+        self._planner = Planner(self.device, exact, self.settings)
         self._rng = np.random.default_rng(self.settings.shot_seed)
         self._rounds = 1
         self._noted: set[Location] = set()
@@ -71,15 +71,17 @@ class Sampler:
 
     def expect(self, calls: int) -> None:
         """Announce how many calls of `sample` are coming, so that one question covers them all."""
-        self._rounds, self._planner.repeats = max(1, calls), calls > 1
+        self._rounds = max(1, calls)
+        if calls > 1:
+            self._planner.expect_repeats()
 
-    def estimate(self, sentences: Iterable[Sentence | str] | str) -> Estimate:
+    def estimate(self, sentences: Iterable[Sentence | str] | str, angles: Angles | None = None) -> CostEstimate:
         """What `sample` would run and spend. Sentences that it would refuse go to the reporter."""
-        orders = []
-        for sentence, order, _ in self._plan(list(self.compiler.sentences(sentences)), keep_empty=False):
+        compiler, orders = self._at(angles), []
+        for sentence, order, _ in self._plan(compiler, compiler.parse(sentences), keep_empty=False):
             if isinstance(order, Order):
                 # Drawn shots may have done without the optimised circuit, whose width is reported.
-                orders.append(order if self.device else order._replace(circuit=self.compiler.circuit(sentence)))
+                orders.append(order if self.device else order._replace(circuit=compiler.circuit(sentence)))
             elif self._falls_back(order):
                 self.compiler.reporter.note(f"{sentence.place}: {order.message}; would use {self.settings.fallback}")
             else:
@@ -87,16 +89,19 @@ class Sampler:
         wanted = self._paid.missing_shots(orders) if self._paid else [order.task.shots for order in orders]
         return estimate(self.name, self.device, orders, pack(orders, wanted, self._planner.limits), self._rounds)
 
-    def sample(self, sentences: Iterable[Sentence | str] | str, *, keep_empty: bool = False) -> Iterator[Sample]:
-        """Yield results in order, with `compiler.angles` as it is now.
+    def sample(
+        self, sentences: Iterable[Sentence | str] | str, *, keep_empty: bool = False, angles: Angles | None = None
+    ) -> Iterator[Sample]:
+        """Yield results in order, at the compiler's angles unless others are given.
 
         A sentence that keeps no shot goes to the reporter, or with `keep_empty` comes back `empty`.
         """
         if self.settings.dry_run:
-            raise DryRun(f"{self.estimate(sentences)}\ndry run: nothing was submitted")
-        remaining = iter(self.compiler.sentences(sentences))
+            raise DryRun(f"{self.estimate(sentences, angles)}\ndry run: nothing was submitted")
+        compiler = self._at(angles)
+        remaining = compiler.sentences(sentences)
         while chunk := list(islice(remaining, None if self._paid else _CHUNK)):
-            plans = self._plan(chunk, keep_empty)
+            plans = self._plan(compiler, chunk, keep_empty)
             outcomes = iter(self._run([plan.order for plan in plans if isinstance(plan.order, Order)]))
             for plan in plans:
                 outcome = next(outcomes) if isinstance(plan.order, Order) else plan.order
@@ -111,13 +116,16 @@ class Sampler:
                     self.compiler.reporter.fail(outcome, plan.sentence.place)
         self._rounds = max(1, self._rounds - 1)
 
-    def _plan(self, sentences: Sequence[Sentence], keep_empty: bool) -> list[Plan]:
+    def _at(self, angles: Angles | None) -> Compiler:
+        return self.compiler if angles is None else self.compiler.with_angles(angles)
+
+    def _plan(self, compiler: Compiler, sentences: Sequence[Sentence], keep_empty: bool) -> list[SentencePlan]:
         if self._paid and not self._outage:
             try:
                 self._paid.connect()
             except (Unreachable, LoginError) as error:
                 self._give_up(error)
-        return self._planner.plan(sentences, keep_empty, self._outage)
+        return self._planner.plan(compiler, sentences, keep_empty, self._outage)
 
     def _run(self, orders: Sequence[Order]) -> Sequence[Sample | QnlpcError]:
         if self._paid and orders:
@@ -137,17 +145,19 @@ class Sampler:
     def _falls_back(self, error: QnlpcError) -> bool:
         return bool(self.settings.fallback) and (error is self._outage or isinstance(error, LimitError))
 
-    def _rescue(self, plan: Plan, error: QnlpcError, keep_empty: bool) -> Sample | QnlpcError:
+    def _rescue(self, plan: SentencePlan, error: QnlpcError, keep_empty: bool) -> Sample | QnlpcError:
         (sentence, _, exact), fallback = plan, self.settings.fallback
         if fallback and self._falls_back(error):
             if isinstance(exact, QnlpcError):
                 return exact
-            if exact.log_norm == -math.inf:
-                return InputError("every amplitude is zero with these angles, so there is no result")
+            try:
+                exact.checked()
+            except InputError as zero:
+                return zero
             if error is not self._outage:
                 self._note_once(f"{sentence.place}: {error.message}; using {fallback}", sentence)
-            return Sample(sentence, fallback, exact.probabilities, math.exp(min(exact.log_norm, 700.0)))
-        if keep_empty and isinstance(error, Hopeless):
+            return Sample(sentence, fallback, exact.probabilities, exact.weight)
+        if keep_empty and isinstance(error, TooFewShots):
             self._note_once(f"{sentence.place}: {error.message}", sentence)
             nothing = np.zeros(1 << len(self.compiler.circuit(sentence).outputs), np.int64)
             return Decoder([], [], 0.0, None).counted(sentence, self.name, nothing, 0)

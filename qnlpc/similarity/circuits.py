@@ -65,6 +65,10 @@ def _joined(a: Circuit, b: Circuit, width: int, ops: list[Op], outputs: tuple[in
 
 def overlap_circuit(compiler: Compiler, pair: Pair, method: Method = "swap-test") -> Sentence:
     """The circuit as a sentence, which the compiler optimises, emits and runs like any other."""
+    if compiler.definition.passes:
+        raise UsageError(
+            f"{compiler.definition.passes[-1].name} changes each text's circuit, so overlaps are only exact"
+        )
     a, b = compiler.lowered(pair.first), compiler.lowered(pair.second)
     if not (isinstance(a, Circuit) and isinstance(b, Circuit)):
         raise UsageError("overlap circuits need a circuit ansatz")

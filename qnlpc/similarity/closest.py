@@ -18,7 +18,7 @@ from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.ir.errors import InputError
 from qnlpc.model.task import Task
 from qnlpc.similarity.circuits import Method, sample_overlaps
-from qnlpc.similarity.fitting import Descent, Fitting, fit_squares
+from qnlpc.similarity.fitting import Fitting, LeastSquares
 from qnlpc.similarity.overlaps import Overlaps, overlaps
 from qnlpc.similarity.pairs import Pair, state_of
 
@@ -35,7 +35,7 @@ class Closest(NamedTuple):
 class _WithClasses(NamedTuple):
     """Angles for the classes' states, and the `others` for everything else."""
 
-    classes: dict[Box, list[float]]
+    classes: dict[Box, Sequence[float]]
     others: Angles
 
     def of(self, box: Box, slots: int) -> Sequence[float]:
@@ -45,33 +45,33 @@ class _WithClasses(NamedTuple):
 class ClosestVector:
     """Fits one state to each class, near its own examples and far from the others.
 
-    Words keep the compiler's angles if it was given any, and are trained too if not. Afterwards the
-    compiler has the angles of both.
+    Words keep the compiler's angles if it was given any, and are trained too if not. `self.compiler`
+    has the angles of both, and the examples' root; parse with it what is to be classified.
     """
 
     def __init__(self, compiler: Compiler, examples: Sequence[Sentence], fitting: Fitting | None = None) -> None:
         if not examples:
             raise InputError("this needs labelled sentences to take the classes from")
+        compiler = compiler.with_common_root(examples)
+        examples = compiler.rerooted(examples)
         if not isinstance(first := examples[0].ir, Diagram):
             raise InputError("classes are fitted to diagrams, and these examples are circuits or networks already")
-        self.compiler, self.task = compiler, Task.infer(examples, "classes")
+        self.task = Task.infer(examples, "classes")
         self.labels = self.task.labels
         boxes = [Box(f"<class {label}>", (), first.cod) for label in self.labels]
         self.classes = [state_of(b, examples[0].place)._replace(label=k) for b, k in zip(boxes, self.labels)]
         planned = Overlaps(compiler, self.pairs(examples), differentiable=True)
-        descent = Descent(planned, fitting or Fitting())
-        free, slots_of = np.ones(len(descent.values)), planned.tape.slots_of
-        for box in planned.tape.boxes.keys() - boxes if compiler.angles_given else ():
-            descent.values[slots_of(box)] = compiler.angles.of(box, len(free[slots_of(box)]))
-            free[slots_of(box)] = 0
-        descent.load()
         targets = np.array(
-            [self.task.value(pair.first) == self.task.value(pair.second) for pair in planned.pairs], float
+            [self.task.value(each.first) == self.task.value(each.second) for each in planned.pairs], float
         )
-        fit_squares(descent, targets, len(targets), free)
-        words = compiler.angles if compiler.angles_given else descent.model().angles(compiler.reporter)
-        compiler.angles = _WithClasses({box: descent.values[slots_of(box)].tolist() for box in boxes}, words)
-        compiler.angles_given = True
+        learner = LeastSquares(planned, targets, len(targets), fitting or Fitting())
+        if compiler.angles_given:
+            words = planned.evaluator.words
+            learner.start.given = {box: compiler.angles.of(box, slots) for box, slots in words if box not in boxes}
+            learner.free = np.repeat([float(box in boxes) for box, _ in words], [slots for _, slots in words])
+        trained = learner.fit().angles()
+        own = {box: trained.of(box, compiler.ansatz.slots_of(box)) for box in boxes}
+        self.compiler = compiler.with_angles(_WithClasses(own, compiler.angles if compiler.angles_given else trained))
 
     def pairs(self, sentences: Sequence[Sentence]) -> list[Pair]:
         """Each sentence with each class."""
@@ -80,7 +80,7 @@ class ClosestVector:
     def classify(
         self, sentences: Sequence[Sentence], backend: str | Sampler | None = None, method: Method = "swap-test"
     ) -> Iterator[Closest]:
-        """Exactly, on `jit` or `numpy`; or from the shots of a sampler that was made from the same compiler."""
+        """Exactly, on `jit` or `numpy`; or from the shots of a sampler that was made from `self.compiler`."""
         pairs = self.pairs(sentences)
         if backend is None or isinstance(backend, str):
             found = overlaps(self.compiler, pairs, backend)

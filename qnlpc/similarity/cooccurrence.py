@@ -10,18 +10,18 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qnlpc.compiler import Compiler
 from qnlpc.grammars.tokeniser import split_words
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location, UsageError
-from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.types import parse_type
 from qnlpc.model import Model
-from qnlpc.similarity.fitting import Descent, Fitting
+from qnlpc.similarity.fitting import Fitting, OverlapLearner
 from qnlpc.similarity.overlaps import Overlaps
 from qnlpc.similarity.pairs import Pair, state_of
+from qnlpc.training.loop import EpochLoop
 
 MAX_WINDOW = 100
 # GloVe's weighting, f(x) = min(1, x / 100) ** 0.75.
@@ -29,7 +29,7 @@ _FULL_WEIGHT_COUNT, _WEIGHT_POWER = 100, 0.75
 _FIRST_GAIN = 4.0
 
 
-def count_neighbours(texts: Iterable[str], most_words: int, window: int) -> tuple[list[str], NDArray[np.intp], Floats]:
+def count_neighbours(texts: Iterable[str], most_words: int, window: int) -> tuple[list[str], Indices, Floats]:
     """The commonest words in lower case, their pairs (i < j), and counts in which a distance of d adds 1/d."""
     lines = [[word for word in split_words(text.lower()) if word[0].isalnum()] for text in texts]
     words = [word for word, _ in Counter(word for line in lines for word in line).most_common(most_words)]
@@ -56,6 +56,7 @@ def train_words(
     most_words: int = 10_000,
     most_pairs: int = 300_000,
     window: int = 5,
+    loop: EpochLoop | None = None,
 ) -> Model:
     """Each word gets the type that the reader gives a noun, so `--start` can pass it to a model of that reader."""
     if not 1 <= window <= MAX_WINDOW or most_words < 2 or most_pairs < 1:
@@ -67,21 +68,29 @@ def train_words(
     if len(commonest) < len(pairs):
         compiler.reporter.note(f"training on the commonest {most_pairs:,} of {len(pairs):,} pairs of words")
     pairs, counts = pairs[commonest], counts[commonest]
-    type_, place = parse_type(compiler.frontend.reader.word_type), Location("<counts>")
+    type_, place = parse_type(compiler.definition.reader.word_type), Location("<counts>")
     states = [state_of(Box(word, (), type_), place) for word in words]
     overlaps = Overlaps(compiler, (Pair(states[i], states[j], place) for i, j in pairs.tolist()), differentiable=True)
     if len(overlaps.pairs) < len(pairs):
         raise InputError("the word states are too large to train")
-    logs, weights = np.log(counts), np.minimum(1, counts / _FULL_WEIGHT_COUNT) ** _WEIGHT_POWER
-    # The biases start where the counts of independent words would put them.
-    totals = np.log(np.bincount(pairs.ravel(), counts.repeat(2), len(words)) + 1) / 2
-    first_biases = totals + np.average(logs - totals[pairs].sum(1) - _FIRST_GAIN / 2, weights=weights) / 2
-    descent = Descent(overlaps, fitting or Fitting(), [*first_biases, _FIRST_GAIN])
-    biases, gain = descent.values[-len(words) - 1 : -1], descent.values[-1:]
-    for batches in descent.epochs(len(pairs)):
-        for batch in batches:
-            found = np.nan_to_num(overlaps.values(batch))
-            slopes = 2 * weights[batch] * (gain * found + biases[pairs[batch]].sum(1) - logs[batch])
-            in_biases = np.bincount(pairs[batch].ravel(), slopes.repeat(2), len(words))
-            descent.step(np.concatenate([overlaps.gradient(batch, found, gain * slopes), in_biases, [slopes @ found]]))
-    return descent.model()
+    return _CountLearner(overlaps, pairs, counts, len(words), fitting or Fitting()).fit(loop)
+
+
+class _CountLearner(OverlapLearner):
+    """Its extra weights are each word's bias, and then the gain."""
+
+    def __init__(self, overlaps: Overlaps, pairs: Indices, counts: Floats, words: int, fitting: Fitting) -> None:
+        self.pairs, self.shares = pairs, np.minimum(1, counts / _FULL_WEIGHT_COUNT) ** _WEIGHT_POWER
+        # The biases start where the counts of independent words would put them.
+        logs, totals = np.log(counts), np.log(np.bincount(pairs.ravel(), counts.repeat(2), words) + 1) / 2
+        biases = totals + np.average(logs - totals[pairs].sum(1) - _FIRST_GAIN / 2, weights=self.shares) / 2
+        super().__init__(overlaps, logs, len(pairs), fitting, [*biases, _FIRST_GAIN])
+
+    def descend(self, batch: Indices, found: Floats, gradient: Floats) -> float:
+        weights, pairs, of_biases = self.state["weights"], self.pairs[batch], slice(self.vocabulary.size, -1)
+        biases, gain = weights[of_biases], weights[-1]
+        errors = gain * found + biases[pairs].sum(1) - self.targets[batch]
+        slopes = 2 * self.shares[batch] * errors
+        gradient[: self.used] = self.overlaps.gradient(batch, found, gain * slopes)
+        gradient[of_biases], gradient[-1] = np.bincount(pairs.ravel(), slopes.repeat(2), len(biases)), slopes @ found
+        return float(slopes @ errors) / 2 / len(batch)

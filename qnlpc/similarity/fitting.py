@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from qnlpc.backends.runtime import ADAM_EPSILON, BETA1, BETA2
 from qnlpc.compiler import Compiler
 from qnlpc.ir.errors import InputError
-from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model import Model
-from qnlpc.model.diagram import DiagramModel
+from qnlpc.model.diagram import SimilarityKind
 from qnlpc.model.task import Task
 from qnlpc.model.vocabulary import Vocabulary, stand_in
 from qnlpc.similarity.overlaps import Overlaps
-from qnlpc.similarity.pairs import Pair
+from qnlpc.similarity.pairs import Pair, rerooted, sides
+from qnlpc.training.adam import adam_update
 from qnlpc.training.initial import Start
+from qnlpc.training.loop import EpochLoop, Learner, Schedule
+from qnlpc.training.problem import require_trainable, tape_identity
 from qnlpc.training.settings import Settings
 
 _LEAST_STEPS = 400
@@ -48,79 +51,97 @@ class Fitting:
         Settings(**vars(self))
 
 
-class Descent:
-    """Adam on one vector of `values`: the overlaps' angles, then `extra` numbers of the loss's own.
+class OverlapLearner(Learner):
+    """Adam on the first `count` pairs. Its weights are the vocabulary's angles, then `extra` numbers of the loss's.
 
     The vocabulary also has a stand-in of each type, which stays near where its type's words started.
     """
 
-    def __init__(self, overlaps: Overlaps, fitting: Fitting, extra: ArrayLike = ()) -> None:
-        self.overlaps, self.fitting, tape = overlaps, fitting, overlaps.tape
-        if not tape.slot_count:
+    def __init__(
+        self, overlaps: Overlaps, targets: Floats, count: int, fitting: Fitting, extra: ArrayLike = ()
+    ) -> None:
+        require_trainable(overlaps.compiler.definition)
+        self.overlaps, self.targets, self.count, self.fitting, self.extra = overlaps, targets, count, fitting, extra
+        self.used = overlaps.evaluator.tape.slot_count
+        if not self.used:
             raise InputError("there are no pairs with angles to train")
-        words = {box: word.slots for box, word in zip(tape.boxes, tape.words)}
+        words = dict(overlaps.evaluator.words)
         self.vocabulary = Vocabulary((words | {stand_in(box): slots for box, slots in words.items()}).items())
-        self.random = np.random.default_rng(fitting.seed)
-        angles = Start(overlaps.compiler, self.vocabulary, Settings(**vars(fitting)))(self.random)
-        self.stand_ins = angles[tape.slot_count :]
-        self.values = np.concatenate([angles[: tape.slot_count], extra])
-        self._moments = np.zeros((2, len(self.values)))
-        self._step = self._steps = 0
-        self.load()
+        self.start = Start(overlaps.compiler, self.vocabulary, Settings(**vars(fitting)))
+        self.batches = math.ceil(count / fitting.batch_size)
+        self.epochs = fitting.epochs or max(20, _LEAST_STEPS // self.batches)
 
-    def load(self) -> None:
-        self.overlaps.engine.angles = self.values[: self.overlaps.tape.slot_count]
+    @abstractmethod
+    def descend(self, batch: Indices, found: Floats, gradient: Floats) -> float:
+        """Write the gradient of the batch's loss, given its overlaps, and return the loss."""
 
-    def epochs(self, count: int) -> Iterator[list[NDArray[np.intp]]]:
-        """Each epoch's batches of the first `count` pairs."""
-        batches = math.ceil(count / self.fitting.batch_size)
-        epochs = self.fitting.epochs or max(20, _LEAST_STEPS // batches)
-        self._steps = epochs * batches
-        for _ in range(epochs):
-            yield np.array_split(self.random.permutation(count), batches)
+    def begin(self, random: np.random.Generator) -> None:
+        weights = np.concatenate([self.start(random), self.extra])
+        self.state = {"weights": weights, "moments": np.zeros((2, len(weights)))}
 
-    def step(self, gradient: Floats) -> None:
-        """Only what the batch touches moves."""
-        moved = gradient.nonzero()[0]
-        rate = self.fitting.learning_rate * (1 - self._step / self._steps)
-        self._step += 1
-        slopes, (mean, square) = gradient[moved], self._moments[:, moved]
-        mean, square = BETA1 * mean + (1 - BETA1) * slopes, BETA2 * square + (1 - BETA2) * slopes**2
-        self._moments[:, moved] = mean, square
-        size = np.sqrt(square / (1 - BETA2**self._step)) + ADAM_EPSILON
-        self.values[moved] -= rate / (1 - BETA1**self._step) * mean / size
-        self.load()
+    def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
+        weights, losses = self.state["weights"], []
+        for done, batch in enumerate(
+            np.array_split(random.permutation(self.count), self.batches), (epoch - 1) * self.batches
+        ):
+            gradient = np.zeros(len(weights))
+            losses.append(self.descend(batch, self._overlaps(batch), gradient))
+            # Only what the batch touches moves.
+            moved, rate = gradient.nonzero()[0], self.fitting.learning_rate * (1 - done / (self.epochs * self.batches))
+            adam_update(weights, self.state["moments"], moved, gradient[moved], done + 1, rate)
+        held = slice(self.count, None)
+        error = (
+            float(np.mean((self._overlaps(held) - self.targets[held]) ** 2)) if self.targets[held].size else math.nan
+        )
+        return {"train_loss": float(np.mean(losses)), "dev_loss": error, "objective": error}
 
-    def model(self) -> Model:
-        angles = np.concatenate([self.values[: self.overlaps.tape.slot_count], self.stand_ins])
-        return DiagramModel.of(self.overlaps.compiler, Task(), self.vocabulary, angles, purpose="similarity")
+    def identity(self) -> Iterator[object]:
+        yield from (
+            self.overlaps.compiler.definition,
+            self.fitting,
+            self.count,
+            self.targets,
+            self.overlaps.rows.tobytes(),
+        )
+        yield from (*tape_identity(self.overlaps.evaluator.tape), *self.start.identity())
+
+    def fit(self, loop: EpochLoop | None = None) -> Model:
+        weights = (loop or EpochLoop()).run(self, Schedule(self.epochs, self.fitting.seed))["weights"]
+        definition = self.overlaps.compiler.definition
+        return SimilarityKind().model(definition, Task(), self.vocabulary, weights[: self.vocabulary.size])
+
+    def _overlaps(self, batch: Indices | slice) -> Floats:
+        self.overlaps.engine.angles = self.state["weights"][: self.used]
+        return np.nan_to_num(self.overlaps.values(batch))
 
 
-def fit_squares(descent: Descent, targets: Floats, count: int, free: Floats | float = 1.0) -> None:
-    """Least squares on the first `count` pairs, moving the `free` angles. Any further pairs choose the epoch."""
-    overlaps, best, least = descent.overlaps, descent.values, math.inf
-    for batches in descent.epochs(count):
-        for batch in batches:
-            found = np.nan_to_num(overlaps.values(batch))
-            descent.step(free * overlaps.gradient(batch, found, 2 * (found - targets[batch]) / len(batch)))
-        if count < len(targets):
-            error = np.mean((np.nan_to_num(overlaps.values(slice(count, None))) - targets[count:]) ** 2)
-            if error < least:
-                best, least = descent.values.copy(), float(error)
-    descent.values = best
-    descent.load()
+class LeastSquares(OverlapLearner):
+    """Brings each overlap near its target, moving the `free` angles. Pairs past the count choose the epoch."""
+
+    free: Floats | float = 1.0
+
+    def descend(self, batch: Indices, found: Floats, gradient: Floats) -> float:
+        errors = found - self.targets[batch]
+        gradient[: self.used] = self.free * self.overlaps.gradient(batch, found, 2 * errors / len(batch))
+        return float(np.mean(errors**2))
 
 
 def train_pairs(
-    compiler: Compiler, pairs: Sequence[Pair], dev: Sequence[Pair] = (), fitting: Fitting | None = None
+    compiler: Compiler,
+    pairs: Sequence[Pair],
+    dev: Sequence[Pair] = (),
+    fitting: Fitting | None = None,
+    *,
+    loop: EpochLoop | None = None,
 ) -> Model:
-    """The lowest score asks for an overlap of 0, and the highest for 1."""
+    """The lowest score asks for an overlap of 0, and the highest for 1. A `loop` can watch, or keep a checkpoint."""
+    compiler = compiler.with_common_root(sides(pairs))
+    pairs, dev = rerooted(compiler, pairs), rerooted(compiler, dev)
     overlaps = Overlaps(compiler, [*pairs, *dev], differentiable=True)
     held = set(map(id, dev))
     count = sum(id(pair) not in held for pair in overlaps.pairs)
     if not count:
         raise InputError("there are no pairs to train on")
     scale = Task.infer(overlaps.pairs[:count], "real")
-    descent = Descent(overlaps, fitting or Fitting())
-    fit_squares(descent, scale.targets(np.array(list(map(scale.value, overlaps.pairs))))[:, 1], count)
-    return descent.model()
+    targets = scale.targets(np.array(list(map(scale.value, overlaps.pairs))))[:, 1]
+    return LeastSquares(overlaps, targets, count, fitting or Fitting()).fit(loop)

@@ -8,15 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qnlpc.backends.engine import Engine
-from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
+from qnlpc.evaluation import Evaluator
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, QnlpcError
 from qnlpc.ir.network import BOX, Network, NetworkBuilder, Tensor
-from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.similarity.pairs import Pair
 
 _PAIRS_PER_TAPE = 4096
@@ -36,7 +34,7 @@ def inner_product(a: Network, b: Network) -> Network:
         builder.identify(ours, theirs + shift)
     builder.tensors += a.tensors
     for name, indices, ref, angle, conjugate in b.tensors:
-        ref += len(a.boxes) * (name == BOX)
+        ref += len(a.boxes) if name == BOX else 0
         moved = tuple([index + shift for index in indices])
         builder.tensors.append(Tensor(name, moved, ref, angle and angle.shifted(slots), not conjugate))
     return replace(
@@ -55,7 +53,7 @@ def _for_norm(network: Network) -> Network:
 
 
 class _State(NamedTuple):
-    """Holding the `sentence` keeps its id from being used again. `row` is that of its norm."""
+    """A planned sentence, whose norm is in `row`. Holding the `sentence` keeps its id from being used again."""
 
     sentence: Sentence
     network: Network
@@ -72,7 +70,7 @@ class Overlaps:
     def __init__(
         self, compiler: Compiler, pairs: Iterable[Pair], backend: str | None = None, *, differentiable: bool = False
     ) -> None:
-        self.compiler, self.tape = compiler, Tape()
+        self.compiler, self.evaluator = compiler, Evaluator(backend, differentiable=differentiable)
         self.pairs: list[Pair] = []
         self._states: dict[int, _State] = {}
         self._shapes: dict[object, int] = {}
@@ -85,21 +83,17 @@ class Overlaps:
             except QnlpcError as error:
                 compiler.reporter.fail(error, pair.place)
         self.rows = np.array(rows, np.intp).reshape(-1, 3)
-        self.engine = Engine(self.tape, backend, differentiable=differentiable)
+        self.engine = self.evaluator.engine
 
-    def given_angles(self) -> Floats:
-        of, tape = self.compiler.angles.of, self.tape
-        return np.array([angle for box, word in zip(tape.boxes, tape.words) for angle in of(box, word.slots)])
-
-    def values(self, batch: NDArray[np.intp] | slice = slice(None)) -> Floats:
-        """NaN where a state is zero."""
+    def values(self, batch: Indices | slice = slice(None)) -> Floats:
+        """The overlaps of the batch's pairs; NaN where a state is zero."""
         rows, places = np.unique(self.rows[batch], return_inverse=True)
         product, first, second = self.engine.evaluate(rows).log_norms[places.reshape(-1, 3)].T
         with np.errstate(invalid="ignore"):
             return np.minimum(np.exp(product - first - second), 1.0)
 
-    def gradient(self, batch: NDArray[np.intp], values: Floats, slopes: Floats) -> Floats:
-        """Of a loss with these `slopes` in the batch's `values`."""
+    def gradient(self, batch: Indices, values: Floats, slopes: Floats) -> Floats:
+        """The gradient in all angles of a loss that has these `slopes` in the batch's `values`."""
         rows, places = np.unique(self.rows[batch], return_inverse=True)
         in_logarithms = np.outer(slopes * values, [1, -1, -1])
         return self.engine.pullback(0.0, np.bincount(places.ravel(), in_logarithms.ravel()), rows)
@@ -110,7 +104,7 @@ class Overlaps:
         if shapes not in self._products:
             self._products[shapes] = inner_product(a, b)
         product = replace(self._products[shapes], boxes=a.boxes + b.boxes, parts=a.parts + b.parts)
-        return self.tape.add(product), first.row, second.row
+        return self.evaluator.add(product), first.row, second.row
 
     def _state(self, sentence: Sentence) -> _State:
         if id(sentence) not in self._states:
@@ -119,7 +113,7 @@ class Overlaps:
                 raise InputError(f"{sentence.text!r} has no output wire to compare")
             key = network.sizes, network.tensors, network.outputs, network.discarded, network.slots, network.log_scale
             shape = self._shapes.setdefault(key, len(self._shapes))
-            self._states[id(sentence)] = _State(sentence, network, shape, self.tape.add(_for_norm(network)))
+            self._states[id(sentence)] = _State(sentence, network, shape, self.evaluator.add(_for_norm(network)))
         return self._states[id(sentence)]
 
 
@@ -128,7 +122,7 @@ def overlaps(compiler: Compiler, pairs: Sequence[Pair], backend: str | None = No
     remaining = iter(pairs)
     while chunk := list(islice(remaining, _PAIRS_PER_TAPE)):
         planned = Overlaps(compiler, chunk, backend)
-        planned.engine.angles = planned.given_angles()
+        planned.evaluator.bind(compiler.angles.of)
         for pair, value in zip(planned.pairs, planned.values().tolist()):
             if np.isnan(value):
                 compiler.reporter.fail(InputError("one of the states is zero with these angles"), pair.place)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,11 +17,12 @@ from qnlpc.ir.errors import InputError, Location, QnlpcError, suggest
 from qnlpc.ir.types import Type, parse_type
 from qnlpc.model.metrics import spearman
 from qnlpc.model.task import Task
+from qnlpc.model.vocabulary import stand_in
 from qnlpc.textfiles import FilePath
 
 
 class Pair(NamedTuple):
-    """`label` is the pair's score, if it has one."""
+    """Two states to compare. `label` is the pair's score, if it has one."""
 
     first: Sentence
     second: Sentence
@@ -47,6 +48,21 @@ def make_pairs(compiler: Compiler, rows: Iterable[Sequence[object]]) -> list[Pai
     return _pairs(compiler, examples)
 
 
+def sides(pairs: Iterable[Pair]) -> list[Sentence]:
+    """The pairs' sentences, each once."""
+    return list({id(side): side for pair in pairs for side in (pair.first, pair.second)}.values())
+
+
+def rerooted(compiler: Compiler, pairs: Sequence[Pair]) -> list[Pair]:
+    """Pairs that were parsed before the compiler's root was settled, with that root."""
+    new = {id(side): compiler.rerooted([side]) for side in sides(pairs)}
+    return [
+        pair._replace(first=first, second=second)
+        for pair in pairs
+        for first, second in zip(new[id(pair.first)], new[id(pair.second)])
+    ]
+
+
 def agreement(results: Sequence[tuple[Pair, float]]) -> str:
     """The end of a summary: how well the overlaps follow the pairs' scores, if all have one."""
     try:
@@ -64,7 +80,7 @@ def _pairs(compiler: Compiler, examples: list[Example]) -> list[Pair]:
         if not words.covers(example):
             for text in (example.text, example.second or ""):
                 places.setdefault(text, Location(example.place.source, example.place.line, 1, text))
-    parsed = {s.text: s for s in compiler.frontend.sentences([Example(*item) for item in places.items()])}
+    parsed = {s.text: s for s in compiler.sentences([Example(*item) for item in places.items()])}
     pairs = []
     for example in examples:
         texts = example.text, example.second or ""
@@ -73,6 +89,7 @@ def _pairs(compiler: Compiler, examples: list[Example]) -> list[Pair]:
                 first, second = words.states(texts, example.place)
             elif all(text in parsed for text in texts):
                 first, second = _comparable(compiler, [parsed[text] for text in texts])
+                _require_known_difference(compiler, first, second)
             else:
                 continue
         except QnlpcError as error:
@@ -94,6 +111,18 @@ def _comparable(compiler: Compiler, sentences: list[Sentence]) -> list[Sentence]
     return [s._replace(ir=frontend.rewritten(reader.state(text, shared))) for s, text in zip(sentences, texts)]
 
 
+def _require_known_difference(compiler: Compiler, first: Sentence, second: Sentence) -> None:
+    """Unknown words share a stand-in, so two texts that differ in nothing else would pass for equal."""
+    unseen = [Counter(map(str.lower, compiler.unseen(side))) for side in (first, second)]
+    if compiler.model is None or unseen[0] == unseen[1]:
+        return
+    find = compiler.model.vocabulary.find
+    ours, theirs = (Counter(find(box).box or stand_in(box) for box in side.ir.boxes) for side in (first, second))
+    if ours == theirs:
+        names = ", ".join(map(repr, (unseen[0] - unseen[1]) + (unseen[1] - unseen[0])))
+        raise InputError(f"the model does not know {names}, and the texts have no other word to tell them apart")
+
+
 class _Words:
     """Two single words need no parser. A model gives them the simplest type under which it knows both."""
 
@@ -106,12 +135,12 @@ class _Words:
 
     def covers(self, example: Example) -> bool:
         single = all(text.replace("-", "").isalnum() for text in (example.text, example.second or ""))
-        return single and bool(self.compiler.model or not self.compiler.options.lexicon)
+        return single and bool(self.compiler.model or not self.compiler.definition.lexicon)
 
     def states(self, words: Sequence[str], place: Location) -> list[Sentence]:
         if not self.compiler.model:
-            type_ = parse_type(self.compiler.frontend.reader.word_type)
-            lower = self.compiler.options.lowercase
+            type_ = parse_type(self.compiler.definition.reader.word_type)
+            lower = self.compiler.definition.lowercase
             return [state_of(Box(word.lower() if lower else word, (), type_), place) for word in words]
         names = [word if word in self.types else word.lower() for word in words]
         for word, name in zip(words, names):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import fields, replace
 from inspect import signature
+from pkgutil import resolve_name
 from typing import Any
 
 from qnlpc.compiler import Compiler
 from qnlpc.ir.errors import UsageError, suggest
-from qnlpc.model import DIAGRAM, KINDS, Model
+from qnlpc.model import DIAGRAM, KINDS, Model, ModelKind
 from qnlpc.options import Options
 from qnlpc.passes.settings import configure_one
 from qnlpc.training.base import BaseTrainer, Data
@@ -20,9 +21,10 @@ def make_trainer(
     kind: str = DIAGRAM, options: Options | None = None, settings: Settings | None = None, **keywords: Any
 ) -> BaseTrainer[Any, Any]:
     """`kind` is a name with any options, as in `cnm(measurements=100)`. The keywords are those of `Trainer`."""
-    if kind == DIAGRAM:
-        return Trainer(options, settings, **keywords)
-    return configure_one(KINDS, kind).trainer(options, settings, **keywords)
+    chosen: ModelKind = configure_one(KINDS, kind)
+    if chosen.trainer is None:
+        raise chosen.refusal()
+    return resolve_name(chosen.trainer)(options, settings, kind=chosen, **keywords)
 
 
 def train(data: Data, dev: Data | None = None, *, kind: str = DIAGRAM, **keywords: Any) -> Model:
@@ -31,12 +33,13 @@ def train(data: Data, dev: Data | None = None, *, kind: str = DIAGRAM, **keyword
     Keyword arguments are the fields of `Options` and `Settings`, and those of `Trainer`.
     """
     known = {name for taker in (Options, Settings, Trainer, Compiler) for name in signature(taker).parameters}
-    for name in keywords.keys() - known:
-        raise UsageError(f"`train` takes no argument {name!r}{suggest(name, known)}")
+    if unknown := sorted(keywords.keys() - known):
+        raise UsageError(f"`train` takes no argument {unknown[0]!r}{suggest(unknown[0], known)}")
 
     def taken(name: str, group: Any) -> Any:
         # Only the name of a loss is a setting; a function goes to the trainer.
-        own = [field.name for field in fields(group) if field.name in keywords and not callable(keywords[field.name])]
+        own = {field.name for field in fields(group)} & keywords.keys()
+        own -= {"loss"} if callable(keywords.get("loss")) else set()
         return replace(keywords.pop(name, None) or group(), **{key: keywords.pop(key) for key in own})
 
     trainer = make_trainer(kind, taken("options", Options), taken("settings", Settings), **keywords)

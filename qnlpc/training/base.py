@@ -17,7 +17,7 @@ from qnlpc.model import Model
 from qnlpc.model.metrics import Scores
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath
-from qnlpc.training.journal import Journal, Record, Watch
+from qnlpc.training.loop import EpochLoop, EpochRecord, Watch
 from qnlpc.training.settings import SMALL_CORPUS, Settings
 
 Data: TypeAlias = FilePath | Iterable[Example | Sequence[object]]
@@ -26,23 +26,31 @@ Prepared = TypeVar("Prepared")
 Row = TypeVar("Row")
 
 
+def wording(words: Sequence[str]) -> tuple[str, ...]:
+    """What two texts share if they count as the same: their words, whatever the case and the punctuation."""
+    return tuple([word.lower() for word in words if word.isalnum() or any(map(str.isalnum, word))]) or tuple(words)
+
+
 class BaseTrainer(ABC, Generic[Labelled, Prepared]):
-    """After `fit`, `history` has every epoch, `best` the model's, and `scores` the figures of "train" and "dev"."""
+    """The steps of training any kind of model.
+
+    After `fit`, `history` has every epoch, `best` the model's, and `scores` the figures of "train" and "dev".
+    """
 
     ranks = False
     has_epochs = True
 
     def __init__(self, settings: Settings, reporter: Reporter) -> None:
         self.settings, self.reporter = settings, reporter
-        self._journal = Journal(reporter)
+        self._loop = EpochLoop(reporter)
 
     @property
-    def history(self) -> list[Record]:
-        return self._journal.history
+    def history(self) -> list[EpochRecord]:
+        return self._loop.history
 
     @property
-    def best(self) -> Record | None:
-        return self._journal.kept
+    def best(self) -> EpochRecord | None:
+        return self._loop.kept
 
     @property
     @abstractmethod
@@ -81,24 +89,28 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
 
     def learn(self, corpus: Prepared, *, checkpoint: FilePath | None = None, watch: Watch | None = None) -> Model:
         """The second half of `fit`."""
-        self._journal = Journal(self.reporter, checkpoint, watch)
-        return self._learn(corpus, self._journal)
+        self._loop = EpochLoop(self.reporter, checkpoint, watch)
+        return self._learn(corpus, self._loop)
 
     @abstractmethod
     def _prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled]) -> Prepared: ...
 
     @abstractmethod
-    def _learn(self, corpus: Prepared, journal: Journal) -> Model: ...
+    def _learn(self, corpus: Prepared, loop: EpochLoop) -> Model: ...
 
     def _split(
-        self, rows: Sequence[Row], groups: Sequence[Hashable], eligible: Sequence[Hashable]
+        self, rows: Sequence[Row], groups: Sequence[Hashable], eligible: Iterable[Hashable] | None = None
     ) -> tuple[list[Row], list[Row]]:
-        """Hold out the rows of a share of the `eligible` groups: the same for every seed, so that runs compare."""
+        """Hold out a share of the `groups`, or of those that are `eligible`. The rows of one group stay together.
+
+        The share is the same for every seed, so that runs compare.
+        """
+        candidates = list(dict.fromkeys(groups if eligible is None else eligible))
         share = self.settings.holdout
         if share is None:
             share = 0.1 if self.has_epochs and len(rows) >= SMALL_CORPUS else 0.0
-        order = np.random.default_rng(0).permutation(len(eligible))
-        held = {eligible[place] for place in order[: int(share * len(eligible))]}
+        order = np.random.default_rng(0).permutation(len(candidates))
+        held = {candidates[place] for place in order[: int(share * len(candidates))]}
         dev = [row for row, group in zip(rows, groups) if group in held]
         if dev:
             self.reporter.note(f"holding out {len(dev):,} examples as the dev set (--holdout 0 trains on all)")

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from qnlpc.ir.errors import UsageError, require
-from qnlpc.training.journal import Record
+from qnlpc.training.loop import EpochRecord
 
 
 class LearningCurve:
@@ -20,7 +20,7 @@ class LearningCurve:
         if Path(path).suffix[1:].lower() not in self.figure.canvas.get_supported_filetypes():
             raise UsageError(f"--plot {path}: end the name with .png, .svg or .pdf")
 
-    def draw(self, history: Sequence[Record], best: Record, score_name: str) -> None:
+    def draw(self, history: Sequence[EpochRecord], best: EpochRecord, score_name: str) -> None:
         """The kept restart is solid, the others are faint, and a line marks the kept epoch."""
         for axes, quantity, title in zip(self.figure.subplots(1, 2), ("loss", "score"), ("loss", score_name)):
             for restart, group in groupby(history, lambda record: record.restart):

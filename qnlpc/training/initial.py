@@ -34,8 +34,8 @@ class Start:
         self, compiler: Compiler, vocabulary: Vocabulary, settings: Settings, *, neutral: bool = False
     ) -> None:
         self.vocabulary, self.ansatz = vocabulary, compiler.ansatz
-        self.neutral = neutral or compiler.frontend.reader.starts_neutral
-        self.given = given_angles(settings.start, vocabulary)
+        self.neutral = neutral or compiler.definition.reader.starts_neutral
+        self.given = given_angles(settings.start, vocabulary, map(type, compiler.definition.parts))
         self.vectors: dict[str, Floats] = {}
         if settings.vectors:
             words = {box.name for box in vocabulary.slots if box.name != STAND_IN}
@@ -49,9 +49,9 @@ class Start:
         angles = random.uniform(-self.spread, self.spread, self.vocabulary.size)
         centres: dict[object, Floats] = {}
         for box, slots in self.vocabulary.slots.items():
-            if box[1:] not in centres:
-                centres[box[1:]] = self._centre(box, len(slots), random)
-            own, centre = angles[slots.start : slots.stop], centres[box[1:]]
+            if (type_ := (box.dom, box.cod)) not in centres:
+                centres[type_] = self._centre(box, len(slots), random)
+            own, centre = angles[slots.start : slots.stop], centres[type_]
             if box.name in self.vectors and slots:
                 # In a tensor the vector weights the spider's entries; in a circuit it moves every angle.
                 places = centre.nonzero()[0] if classical else np.arange(len(slots))
@@ -62,10 +62,14 @@ class Start:
             angles[self.vocabulary.slots[box]] = values
         return angles
 
+    def identity(self) -> list[object]:
+        """What the files that it starts from hold."""
+        return [self.given, list(self.vectors), np.array(list(self.vectors.values())).round(6) + 0.0]
+
     def _centre(self, box: Box, slots: int, random: np.random.Generator) -> Floats:
         quantum = isinstance(self.ansatz, CircuitAnsatz)
         # Input that was IR already may have slots that are not this ansatz's.
-        if (quantum and not self.neutral) or slots != self.ansatz.part_of(box).slots:
+        if (quantum and not self.neutral) or slots != self.ansatz.slots_of(box):
             # The margin keeps words within one turn. Wrapping would not do, as CRz has a period of two.
             margin = min(self.spread, math.pi)
             return random.uniform(margin, math.tau - margin, slots)
@@ -88,14 +92,14 @@ def principal_vectors(source: str, words: Iterable[str]) -> dict[str, Floats]:
     return dict(zip(found, matrix @ axes))
 
 
-def given_angles(path: str | None, vocabulary: Vocabulary) -> dict[Box, Sequence[float]]:
+def given_angles(path: str | None, vocabulary: Vocabulary, classes: Iterable[type]) -> dict[Box, Sequence[float]]:
     """The angles that a model or a JSON file has for words of this vocabulary."""
     if path is None:
         return {}
     if Path(path).suffix.lower() == ".json":
         table = AngleTable.load(path)
     else:
-        model = Model.load(path)
+        model = Model.load(path, classes)
         table = AngleTable(
             {box: model.arrays["angles"][slots].tolist() for box, slots in model.vocabulary.slots.items()}, path
         )

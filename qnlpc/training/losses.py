@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Callable
-from pkgutil import resolve_name
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +10,7 @@ import numpy as np
 from qnlpc.backends.runtime import SMALLEST_PROBABILITY
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.registry import import_named
 
 LossFunction: TypeAlias = Callable[[Floats, Floats], Floats]
 _NUDGE = 1e-6
@@ -59,13 +57,7 @@ def find_loss(loss: str | LossFunction) -> Loss:
         return Loss(loss, BUILT_IN[loss])
     if ":" not in loss:
         raise UsageError(f"the loss is {', '.join(BUILT_IN)} or module:function, not {loss!r}")
-    # As with `python -m`, a module in the current folder can be named.
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    try:
-        function = resolve_name(loss)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UsageError(f"cannot load the loss {loss!r}: {error}") from None
+    function = import_named(loss, "loss")
     if not callable(function):
         raise UsageError(f"the loss {loss!r} is not a function")
     return Loss(loss, function)

@@ -12,8 +12,7 @@ from statistics import fmean
 
 import numpy as np
 
-from qnlpc.backends.engine import Engine
-from qnlpc.backends.tape import Tape
+from qnlpc.evaluation import Evaluator
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box, DiagramBuilder
 from qnlpc.ir.support.arrays import Floats
@@ -76,14 +75,14 @@ def _fit(box: Box, ansatz: Ansatz, random: np.random.Generator) -> tuple[Floats,
     slots = ansatz.part_of(box).slots
     if not slots or not 1 < math.prod(map(ansatz.dimension, box.dom + box.cod)) <= LARGEST_FIT:
         return random.uniform(0, math.tau, slots), math.inf
-    tape = Tape()
+    evaluator = Evaluator(threads=1, differentiable=True)
     for attempt in range(_TRIES):
         builder = DiagramBuilder(box.dom)
-        tape.add(ansatz.network(builder.build(builder.box(box._replace(name=str(attempt)), *builder.inputs))))
-    engine = Engine(tape, threads=1, differentiable=True)
+        evaluator.add(ansatz.network(builder.build(builder.box(box._replace(name=str(attempt)), *builder.inputs))))
+    engine = evaluator.engine
     target = neutral_tensor(box, ansatz)
     engine.targets[:] = target = target / target.sum()
-    engine.angles = random.uniform(0, math.tau, tape.slot_count)
+    engine.angles = random.uniform(0, math.tau, _TRIES * slots)
     for step in range(1, _STEPS + 1):
         engine.adam_step(None, step, _RATE * (1 - step / _STEPS))
     distances = abs(engine.evaluate().probabilities - target).sum(1)

@@ -9,10 +9,10 @@ from typing import ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from qnlpc.ir.errors import LimitError, require
-from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.support.registry import Registry
 from qnlpc.training.losses import BUILT_IN
-from qnlpc.training.problem import Objective, Rows
+from qnlpc.training.problem import Objective
 
 OPTIMISERS = Registry(
     "optimizer",
@@ -31,7 +31,7 @@ State: TypeAlias = dict[str, Floats]
 class Epoch(NamedTuple):
     """One pass's batches, with the number of steps before it and in the whole run."""
 
-    batches: list[Rows]
+    batches: list[Indices]
     steps_done: int
     steps_in_all: int
     random: np.random.Generator
@@ -39,6 +39,8 @@ class Epoch(NamedTuple):
 
 @dataclass(frozen=True)
 class Optimiser:
+    """A way to lower the objective. A subclass's fields are its options."""
+
     name: ClassVar[str]
     needs_gradients: ClassVar[bool] = False
 
@@ -49,6 +51,10 @@ class Optimiser:
     def evaluations_per_step(self, slots: int) -> int:
         """How many times a step runs its batch, for estimates of cost."""
         raise NotImplementedError
+
+    def survival_weight(self, objective: Objective) -> float:
+        """How much it rewards the mean log norm, beside lowering the loss."""
+        return 0.0
 
 
 @dataclass(frozen=True)
@@ -66,9 +72,11 @@ class Adam(Optimiser):
     decay: float = 1.0
     survival: float | None = None
 
+    def survival_weight(self, objective: Objective) -> float:
+        return objective.survival if self.survival is None else self.survival
+
     def run_epoch(self, objective: Objective, state: State, epoch: Epoch) -> None:
-        engine, loss = objective.engine, objective.loss
-        survival = objective.survival if self.survival is None else self.survival
+        engine, loss, survival = objective.engine, objective.loss, self.survival_weight(objective)
         engine.angles = state["angles"]
         engine.moments[:] = state.get("moments", 0.0)
         for step, batch in enumerate(epoch.batches, epoch.steps_done + 1):
@@ -128,14 +136,14 @@ class Rotosolve(Optimiser):
             users: dict[range, list[int]] = {}
             for row in batch:
                 for box in dict.fromkeys(problem.sentences[row].ir.boxes):
-                    users.setdefault(problem.vocabulary.slots[box], []).append(row)
+                    users.setdefault(problem.vocabulary.slots.get(box, range(0)), []).append(row)
             # Only the sentences that hold a word can feel its angles.
             for slots, rows in users.items():
                 for slot in slots:
                     self._solve(objective, angles, slot, np.array(rows))
         state["angles"] = angles
 
-    def _solve(self, objective: Objective, angles: Floats, slot: int, rows: Rows) -> None:
+    def _solve(self, objective: Objective, angles: Floats, slot: int, rows: Indices) -> None:
         start = angles[slot]
 
         def tried(shift: float) -> tuple[float, float]:

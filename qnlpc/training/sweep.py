@@ -14,6 +14,8 @@ from tempfile import TemporaryDirectory
 from time import process_time
 from typing import Any, NamedTuple
 
+import cloudpickle
+
 from qnlpc.corpus import Example
 from qnlpc.ir.errors import LimitError, QnlpcError, UsageError, suggest
 from qnlpc.model import DIAGRAM, Model
@@ -83,7 +85,7 @@ def sweep(
         if settings.holdout == 0:
             raise UsageError("a sweep compares on a dev set; give --dev, or a --holdout above 0")
         settings = replace(settings, holdout=settings.holdout or _HOLDOUT)
-    combinations = _combinations(_Job({}, kind, options or Options(), settings), grid or {}, seeds)
+    combinations = _combinations(_Run({}, kind, options or Options(), settings), grid or {}, seeds)
     # A slip in the last combination should not wait for all the others.
     trainers = (make_trainer(job.kind, job.options, job.settings, **training) for job in combinations)
     reader, *others = {trainer.ranks: trainer for trainer in trainers}.values()
@@ -100,7 +102,7 @@ def sweep(
     return _trials(study, jobs, workers or Workers())
 
 
-class _Job(NamedTuple):
+class _Run(NamedTuple):
     choice: dict[str, Any]
     kind: str
     options: Options
@@ -112,9 +114,9 @@ class _Job(NamedTuple):
         return self.kind, self.options, self.settings.optimizer, self.settings.task, self.settings.holdout
 
 
-def _combinations(given: _Job, grid: Mapping[str, Sequence[Any]], seeds: int) -> list[_Job]:
-    for name in grid.keys() - VARIABLE.keys():
-        raise UsageError(f"{name!r} is not an option that can vary{suggest(name, VARIABLE)}")
+def _combinations(given: _Run, grid: Mapping[str, Sequence[Any]], seeds: int) -> list[_Run]:
+    if unknown := sorted(grid.keys() - VARIABLE.keys()):
+        raise UsageError(f"{unknown[0]!r} is not an option that can vary{suggest(unknown[0], VARIABLE)}")
     count = seeds * math.prod(map(len, grid.values()))
     if count < 1:
         raise UsageError("a sweep needs at least one seed, and one value of each option")
@@ -126,7 +128,7 @@ def _combinations(given: _Job, grid: Mapping[str, Sequence[Any]], seeds: int) ->
 
     choices = (dict(zip(grid, values)) for values in product(*grid.values()))
     return [
-        _Job(choice, choice.get("kind", given.kind), chosen(given.options, choice), chosen(given.settings, choice))
+        _Run(choice, choice.get("kind", given.kind), chosen(given.options, choice), chosen(given.settings, choice))
         for choice in choices
     ]
 
@@ -147,12 +149,11 @@ class _Study:
     learning_seconds: float = 0.0
     _prepared: dict[object, object] = field(init=False, default_factory=dict)
 
-    def run(self, job: _Job) -> Trial:
+    def run(self, job: _Run) -> Trial:
         with TemporaryDirectory(prefix="qnlpc-") as folder:
             options = replace(job.options, lexicon=self._local(job.options.lexicon, Path(folder, "lexicon")))
             settings = replace(job.settings, start=self._local(job.settings.start, Path(folder, "start")))
-            keywords: dict[str, Any] = {"threads": 1} if in_worker() and job.kind == DIAGRAM else {}
-            keywords["reporter"] = TolerantReporter() if self.skip_failures else None
+            keywords = {"reporter": TolerantReporter() if self.skip_failures else None}
             try:
                 trainer = make_trainer(job.kind, options, settings, **keywords | self.training)
                 model = self._fit(trainer, job.corpus_key)
@@ -162,7 +163,7 @@ class _Study:
                 return Trial(job.choice, settings.seed, {}, None, error)
         return Trial(job.choice, settings.seed, trainer.scores, model)
 
-    def repays_workers(self, jobs: Sequence[_Job]) -> bool:
+    def repays_workers(self, jobs: Sequence[_Run]) -> bool:
         """Each worker must prepare a corpus of its own before it can help."""
         corpora = {job.corpus_key for job in jobs} - self._prepared.keys()
         alone = len(corpora) * self.preparing_seconds + len(jobs) * self.learning_seconds
@@ -187,15 +188,14 @@ class _Study:
         return str(copy)
 
 
-def _trials(study: _Study, jobs: list[_Job], workers: Workers) -> Iterator[Trial]:
+def _trials(study: _Study, jobs: list[_Run], workers: Workers) -> Iterator[Trial]:
     for done, job in enumerate(jobs):
         left = jobs[done : done + _HORIZON]
         if (workers.chosen or study.repays_workers(left)) and not workers.alone:
-            import cloudpickle
-
             study = replace(study)  # Without the prepared corpus, which holds machine code.
             sent = cloudpickle.dumps(study)
-            yield from workers.results((partial(_run_elsewhere, sent, job) for job in jobs[done:]), most=len(left))
+            tasks = (partial(_run_elsewhere, sent, job) for job in jobs[done:])
+            yield from map(pickle.loads, workers.results(tasks, most=len(left)))
             return
         yield study.run(job)
 
@@ -203,5 +203,6 @@ def _trials(study: _Study, jobs: list[_Job], workers: Workers) -> Iterator[Trial
 _received = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _run_elsewhere(study: bytes, job: _Job) -> Trial:
-    return _received(study).run(job)
+def _run_elsewhere(study: bytes, job: _Run) -> bytes:
+    """The model may hold a class from a notebook, which only cloudpickle can send back."""
+    return cloudpickle.dumps(_received(study).run(job))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +10,13 @@ import numpy as np
 
 from qnlpc.backends.engine import Engine
 from qnlpc.compiler import Compiler
-from qnlpc.ir.errors import require
-from qnlpc.training.problem import Problem, Rows, Runner, Scorer
+from qnlpc.definition.resolving import require_agreement
+from qnlpc.definition.stored import describe, restore
+from qnlpc.evaluation import Evaluator
+from qnlpc.ir.errors import InputError, require
+from qnlpc.ir.support.arrays import Indices
+from qnlpc.model.vocabulary import Vocabulary
+from qnlpc.training.problem import Problem, plan, require_trainable
 
 if not TYPE_CHECKING:
     require("torch", "torch")
@@ -20,7 +26,7 @@ import torch
 
 class _Contract(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, angles: torch.Tensor, engine: Engine, batch: Rows) -> tuple[torch.Tensor, ...]:
+    def forward(context: Any, angles: torch.Tensor, engine: Engine, batch: Indices) -> tuple[torch.Tensor, ...]:
         context.save_for_backward(angles)
         context.engine, context.batch = engine, batch
         engine.angles = angles.numpy(force=True)
@@ -44,15 +50,36 @@ class SentenceLayer(torch.nn.Module):
 
     def __init__(self, compiler: Compiler, texts: Sequence[str], *, word_dropout: float = 0.25) -> None:
         super().__init__()
-        self.compiler, self.word_dropout = compiler, word_dropout
+        require_trainable(compiler.definition)
         self._numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
         sentences = compiler.parse(list(self._numbers))
-        network = compiler.network(sentences[0])
+        self.compiler, self.word_dropout = compiler.with_common_root(sentences), word_dropout
+        sentences = self.compiler.rerooted(sentences)
+        if len(sentences) < len(self._numbers):
+            raise InputError("a layer needs every one of its texts, but some failed")
+        network = self.compiler.network(sentences[0])
         self.outcomes = max(2, network.size_of(network.outputs))
-        self._problem = Problem(compiler, sentences, self.outcomes, Runner(), differentiable=True)
-        self.vocabulary = self._problem.vocabulary
-        first = [angle for box, slots in self.vocabulary.slots.items() for angle in compiler.angles.of(box, len(slots))]
+        self._problem = Problem(self.compiler, sentences, Evaluator(outcomes=self.outcomes, differentiable=True))
+        trained = compiler.model.vocabulary.words if compiler.model else []
+        self._use(Vocabulary(dict([*self._problem.vocabulary.words, *trained]).items()))
+        first = [angle for box, slots in self.vocabulary.words for angle in compiler.angles.of(box, slots)]
         self.angles = torch.nn.Parameter(torch.tensor(first))
+        self.register_load_state_dict_pre_hook(_take_vocabulary)
+
+    def get_extra_state(self) -> str:
+        """What the angles mean, which goes with them into a `state_dict`."""
+        return json.dumps({"definition": describe(self.compiler.definition), "vocabulary": self.vocabulary.stored()})
+
+    def set_extra_state(self, state: str) -> None:
+        stored, definition = json.loads(state), self.compiler.definition
+        vocabulary = Vocabulary.restored(stored["vocabulary"])
+        require_agreement(definition, restore(stored["definition"], map(type, definition.parts)), vocabulary.atoms)
+        self._use(vocabulary)
+        if len(self.angles) != vocabulary.size:
+            self.angles.data, self.angles.grad = self.angles.new_zeros(vocabulary.size), None
+
+    def _use(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self._slots = vocabulary, vocabulary.gather(self._problem.vocabulary.words)
 
     def forward(self, texts: Sequence[str], angles: torch.Tensor | None = None) -> torch.Tensor:
         """Pass `angles` to have another network supply them, in the order of `vocabulary.slots`."""
@@ -65,11 +92,19 @@ class SentenceLayer(torch.nn.Module):
         if all(text in self._numbers for text in texts):
             numbers = [self._numbers[text] for text in texts]
             masked = (torch.rand(len(numbers)) < self.word_dropout * self.training).numpy()
-            engine, rows = problem.engine, np.where(masked, problem.masked[numbers], problem.plain[numbers])
+            engine, slots = problem.engine, self._slots
+            rows = np.where(masked, problem.masked[numbers], problem.plain[numbers])
         else:
-            sentences = self.compiler.parse(texts)
-            scorer = Scorer(self.compiler, sentences, self.vocabulary, self.outcomes, Runner(), differentiable=True)
-            engine, rows, angles = scorer.engine, np.arange(len(texts)), angles[scorer.gather]
+            evaluator = Evaluator(outcomes=self.outcomes, differentiable=True)
+            for sentence in self.compiler.parse(texts):
+                plan(self.compiler, sentence, evaluator)
+            engine, slots, rows = evaluator.engine, self.vocabulary.gather(evaluator.words), np.arange(len(texts))
         batch, places = np.unique(rows, return_inverse=True)
-        probabilities, log_norms = _Contract.apply(angles, engine, batch)
+        probabilities, log_norms = _Contract.apply(angles[slots], engine, batch)
         return probabilities[places], log_norms[places]
+
+
+def _take_vocabulary(layer: SentenceLayer, state: dict[str, Any], prefix: str, *_: object) -> None:
+    """torch copies the angles before it sets the extra state, but the vocabulary decides how many there are."""
+    if (extra := state.get(f"{prefix}_extra_state")) is not None:
+        layer.set_extra_state(extra)

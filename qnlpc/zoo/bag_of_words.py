@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qnlpc.ir.circuit import DISCARD, Angle, Circuit, Op
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.model import Model
 from qnlpc.zoo.kind import CircuitClassifier, Fitted, Lesson, Words, bounded, choice, softmax
-
-if TYPE_CHECKING:
-    from qnlpc.model import KindModel
 
 # Every text holds this word once. Its rotations carry the topics' prior.
 _ALWAYS = ""
+# An adder's P(1) nears a half as its evidence grows, and past this much no number of shots could read it.
+_MOST_EVIDENCE = 2.0
 
 
 def adder(*topics: Sequence[float]) -> Circuit:
@@ -61,20 +60,29 @@ class BagOfWords(CircuitClassifier):
             angles[np.argsort(-np.ptp(counts, axis=1), kind="stable")[self.words :]] = 0
         return Fitted({"angles": angles}, {"words": [*words, _ALWAYS]})
 
-    def _angles(self, model: KindModel, words: Words) -> Floats:
-        """Topics × words."""
+    def _evidence(self, model: Model, words: Words) -> Floats:
+        """Each word's −ln cos θ, as topics × words."""
         index = model.word_index
-        return model.arrays["angles"][[index[word] for word in (*words, _ALWAYS) if word in index]].T
+        return -np.log(np.cos(model.arrays["angles"][[index[word] for word in (*words, _ALWAYS) if word in index]].T))
 
-    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
-        return softmax(np.array([-np.log(np.cos(self._angles(model, text))).sum(1) for text in texts]) / self.step)
+    def _shrinking(self, evidence: Floats) -> float:
+        """What keeps a long text's adders readable. It is the same for all topics, and so favours none."""
+        return _MOST_EVIDENCE / max(_MOST_EVIDENCE, evidence.max(0).sum())
 
-    def circuit(self, model: KindModel, words: Words) -> Circuit:
-        return adder(*self._angles(model, words).tolist())
+    def _angles(self, model: Model, words: Words) -> list[list[float]]:
+        evidence = self._evidence(model, words)
+        return np.arccos(np.exp(-evidence * self._shrinking(evidence))).tolist()
 
-    def circuits(self, model: KindModel, words: Words) -> list[Circuit]:
-        return list(map(adder, self._angles(model, words).tolist()))
+    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
+        return softmax(np.array([self._evidence(model, text).sum(1) for text in texts]) / self.step)
 
-    def decode(self, model: KindModel, outcomes: Sequence[Floats]) -> Floats:
+    def circuit(self, model: Model, words: Words) -> Circuit:
+        return adder(*self._angles(model, words))
+
+    def circuits(self, model: Model, words: Words) -> list[Circuit]:
+        return list(map(adder, self._angles(model, words)))
+
+    def decoder(self, model: Model, words: Words) -> Callable[[Sequence[Floats]], Floats]:
+        step = self.step * self._shrinking(self._evidence(model, words))
         # Shot noise can push P(1) past a half, where the evidence is beyond measuring.
-        return softmax(-np.log([max(zero - one, 1e-12) for zero, one in outcomes]) / self.step)
+        return lambda outcomes: softmax(-np.log([max(zero - one, 1e-12) for zero, one in outcomes]) / step)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc.backends.engine import Engine
-from qnlpc.backends.tape import Tape
+from qnlpc.evaluation import Evaluator
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, LimitError, UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.passes.to_network import circuit_to_network
+from qnlpc.training.loop import EpochLoop, Learner, Schedule
 from qnlpc.zoo.encodings import AmplitudeMap, qubits_for
 
 MAX_QUBITS = 20
@@ -26,6 +26,32 @@ class Fit(NamedTuple):
     circuit: Circuit
     probabilities: Floats
     divergence: float
+
+
+class _Learner(Learner):
+    """One epoch is all the steps from one start."""
+
+    def __init__(self, circuit: Circuit, wanted: Floats, steps: int, noise: float, rate: float) -> None:
+        self.wanted, self.steps, self.noise, self.rate = wanted, steps, noise, rate
+        self.evaluator = Evaluator(differentiable=True)
+        self.evaluator.add(circuit_to_network(circuit))
+
+    def begin(self, random: np.random.Generator) -> None:
+        self.state = {"angles": random.uniform(0, math.tau, self.evaluator.tape.slot_count)}
+
+    def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
+        engine, wanted, seen = self.evaluator.engine, self.wanted, self.wanted > 0
+        engine.angles, engine.moments[:] = self.state["angles"], 0
+        for step in range(self.steps):
+            share = self.noise * max(0, 1 - 2 * step / self.steps)
+            engine.targets[0] = (1 - share) * wanted + share / len(wanted)
+            engine.adam_step(None, step + 1, self.rate * min(1, 2 - 2 * step / self.steps))
+        self.state = {"angles": engine.angles, "probabilities": engine.evaluate().probabilities[0]}
+        divergence = float(wanted[seen] @ np.log(wanted[seen] / self.state["probabilities"][seen]))
+        return {"train_loss": divergence, "objective": divergence}
+
+    def identity(self) -> Iterable[object]:
+        return self.wanted, self.steps, self.noise, self.rate, self.evaluator.tape.slot_count
 
 
 class BornMachine:
@@ -75,21 +101,11 @@ class BornMachine:
         """
         if not (layers >= 0 and steps >= 0 and starts >= 1 and 0 <= noise <= 1):
             raise UsageError("layers and steps cannot be negative, starts is at least 1, and noise runs from 0 to 1")
-        circuit, wanted = self._ansatz(layers), self.probabilities.ravel()
-        engine = Engine(Tape([circuit_to_network(circuit)]), differentiable=True)
-
-        def descend(angles: Floats) -> Fit:
-            engine.angles, engine.moments[:] = angles, 0
-            for step in range(steps):
-                share = noise * max(0, 1 - 2 * step / steps)
-                engine.targets[0] = (1 - share) * wanted + share / len(wanted)
-                engine.adam_step(None, step + 1, learning_rate * min(1, 2 - 2 * step / steps))
-            found, seen = engine.evaluate().probabilities[0], wanted > 0
-            divergence = float(wanted[seen] @ np.log(wanted[seen] / found[seen]))
-            return Fit(circuit.bind(engine.angles.tolist()), found.reshape(self.probabilities.shape), divergence)
-
-        first_angles = np.random.default_rng(seed).uniform(0, math.tau, (starts, sum(circuit.slots)))
-        return min(map(descend, first_angles), key=lambda fit: fit.divergence)
+        circuit, loop = self._ansatz(layers), EpochLoop()
+        learner = _Learner(circuit, self.probabilities.ravel(), steps, noise, learning_rate)
+        best = loop.run(learner, Schedule(1, seed, restarts=starts))
+        found = best["probabilities"].reshape(self.probabilities.shape)
+        return Fit(circuit.bind(best["angles"].tolist()), found, min(record.objective for record in loop.history))
 
     def _ansatz(self, layers: int) -> Circuit:
         """Layers of Ry on every qubit, with a chain of CNOTs between each two."""

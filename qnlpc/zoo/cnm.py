@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from qnlpc.model import Model
 from qnlpc.zoo.kind import bounded
 from qnlpc.zoo.layers import (
     Batch,
@@ -25,9 +25,6 @@ from qnlpc.zoo.layers import (
 from qnlpc.zoo.neural import NeuralRanker
 from qnlpc.zoo.word_table import WordTable
 
-if TYPE_CHECKING:
-    from qnlpc.model import KindModel
-
 
 @dataclass(frozen=True)
 class CNM(NeuralRanker):
@@ -45,10 +42,10 @@ class CNM(NeuralRanker):
     probes: bool = False
     """Also measure the candidate with the query's own word states. This is ours, not the paper's."""
 
-    def network(self, table: WordTable, outcomes: int) -> Network:
-        return Network(self, table)
+    def network(self, table: WordTable, outcomes: int) -> Measurements:
+        return Measurements(self, table)
 
-    def explain(self, model: KindModel, count: int = 8) -> list[list[tuple[str, float]]]:
+    def explain(self, model: Model, count: int = 8) -> list[list[tuple[str, float]]]:
         """For each measurement v, the training words w with the greatest |⟨v|w⟩|²."""
         network, table = self.restored(model)
         words = torch.arange(len(table.rarity))
@@ -58,7 +55,7 @@ class CNM(NeuralRanker):
         return [[(table.words[word], overlap) for word, overlap in zip(*row)] for row in rows]
 
 
-class Network(Matcher):
+class Measurements(Matcher):
     def __init__(self, kind: CNM, table: WordTable) -> None:
         super().__init__()
         self.windows, self.separable = kind.windows, not kind.probes

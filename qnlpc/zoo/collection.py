@@ -9,14 +9,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qnlpc.ir.errors import UsageError, require
-from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.support.cache import cache_read, cache_write
-from qnlpc.zoo.kind import Kind, bounded, words_of
-
-Indices = NDArray[np.intp]
+from qnlpc.zoo.kind import BoundedKind, bounded, words_of
 
 
 class Collection:
@@ -79,8 +76,10 @@ def _english_stop_words() -> list[str]:
 
 
 @dataclass(frozen=True)
-class Retriever(Kind):
-    """It learns from the collection alone, so there is no model file."""
+class Retriever(BoundedKind):
+    """A ranker that learns from the collection alone, so there is no model file."""
+
+    usage = "has nothing to train; use `qnlpc rank --kind`"
 
     language: str = "english"
     """The stemmer's language, or `none`. English also loses its stop words."""

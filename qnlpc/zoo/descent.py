@@ -1,93 +1,87 @@
-"""The epochs of a neural kind, with a state from which they resume exactly."""
+"""The epochs of a neural kind."""
 
 from __future__ import annotations
 
-import json
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from copy import deepcopy
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qnlpc.ir.errors import InputError
 from qnlpc.model.container import Arrays
-from qnlpc.training.journal import Record
+from qnlpc.training.loop import Learner
 from qnlpc.zoo.layers import Tensor, nn, torch
 
 
-class Descent:
-    """Adam, and sparse Adam for each word's own weights. `best_weights` are those after the `best` epoch."""
+@dataclass
+class NetworkLearner(Learner):
+    """Adam, and sparse Adam for each word's own weights.
 
-    def __init__(self, network: nn.Module, rate: float, word_rate: float, seed: int) -> None:
-        self.network, self.rng = network, np.random.default_rng(seed)
-        own = [layer.weight for layer in network.modules() if isinstance(layer, nn.Embedding)]
-        shared = [weight for weight in network.parameters() if not any(weight is other for other in own)]
-        self.optimisers: list[Any] = [torch.optim.Adam(shared, rate, fused=True)]
+    `losses` gives the loss of each batch of an epoch, and `merit` the dev score, or NaN. `run` is the identity.
+    """
+
+    network: nn.Module
+    rate: float
+    word_rate: float
+    losses: Callable[[np.random.Generator], Iterable[Tensor]]
+    merit: Callable[[], float]
+    run: Iterable[object]
+
+    def __post_init__(self) -> None:
+        own = [layer.weight for layer in self.network.modules() if isinstance(layer, nn.Embedding)]
+        shared = [weight for weight in self.network.parameters() if not any(weight is other for other in own)]
+        self.optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(shared, self.rate, fused=True)]
         for weight in own:
-            weight.requires_grad_(word_rate > 0)
-        if own and word_rate:
-            self.optimisers.append(torch.optim.SparseAdam(own, rate * word_rate))
-        self.done = 0
-        self.best = Record(1, 0, math.nan)
-        self.best_weights: dict[str, Tensor] = {}
+            weight.requires_grad_(self.word_rate > 0)
+        if own and self.word_rate:
+            self.optimisers.append(torch.optim.SparseAdam(own, self.rate * self.word_rate))
 
-    def epochs(
-        self,
-        most: int,
-        patience: int,
-        losses: Callable[[np.random.Generator], Iterable[Tensor]],
-        merit: Callable[[], float],
-    ) -> Iterator[Record]:
-        """`losses` gives the loss of each batch of an epoch. With a `merit` of NaN, the last epoch is the best."""
-        while self.done < most and not 0 < patience <= self.done - self.best.epoch:
-            self.network.train()
-            loss = float(np.mean([self._step(loss) for loss in losses(self.rng)]))
-            self.network.eval()
-            record = Record(1, self.done + 1, loss, dev_score=merit())
-            if self._remember(record):
-                self.best_weights = deepcopy(self.network.state_dict())
-            yield record
+    def begin(self, random: np.random.Generator) -> None:
+        """The network comes with its first weights."""
 
-    def snapshot(self) -> Arrays:
-        groups = {"network": self.network.state_dict(), "best": self.best_weights}
+    def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
+        torch.manual_seed(int(random.integers(1 << 62)))
+        self.network.train()
+        values = []
+        for loss in self.losses(random):
+            values.append(loss.item())
+            if not math.isfinite(values[-1]):
+                return {"train_loss": math.nan}
+            self.network.zero_grad()
+            loss.backward()
+            for optimiser in self.optimisers:
+                optimiser.step()
+        self.network.eval()
+        merit = self.merit()
+        return {"train_loss": float(np.mean(values)), "dev_score": merit, "objective": -merit}
+
+    def identity(self) -> Iterable[object]:
+        return self.run
+
+    def weights(self) -> Arrays:
+        return {f"network.{name}": tensor.numpy() for name, tensor in self.network.state_dict().items()}
+
+    @property
+    def state(self) -> dict[str, NDArray[Any]]:
+        arrays = dict(self.weights())
         for number, optimiser in enumerate(self.optimisers):
-            groups |= {f"adam/{number}/{weight}": state for weight, state in optimiser.state_dict()["state"].items()}
-        numpy_state = np.frombuffer(json.dumps(self.rng.bit_generator.state).encode(), np.uint8)
-        groups["random"] = {"torch": torch.get_rng_state(), "numpy": numpy_state}
-        return {f"{group}/{name}": np.asarray(value) for group, some in groups.items() for name, value in some.items()}
+            for weight, moments in optimiser.state_dict()["state"].items():
+                arrays |= {f"{number}/{weight}/{name}": np.asarray(value) for name, value in moments.items()}
+        return arrays
 
-    def restore(self, history: Iterable[Record], snapshot: Arrays) -> None:
-        for record in history:
-            self._remember(record)
-        groups: dict[str, dict[str, Any]] = defaultdict(dict)
-        for path, array in snapshot.items():
-            group, _, name = path.rpartition("/")
-            groups[group][name] = int(array.item()) if name == "step" else torch.tensor(array)
-        self.network.load_state_dict(groups["network"])
-        self.best_weights = groups["best"]
+    @state.setter
+    def state(self, arrays: dict[str, NDArray[Any]]) -> None:
+        load_weights(self.network, arrays)
         for number, optimiser in enumerate(self.optimisers):
-            prefix = f"adam/{number}/"
-            state = {int(group.removeprefix(prefix)): groups[group] for group in groups if group.startswith(prefix)}
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-        torch.set_rng_state(groups["random"]["torch"])
-        self.rng.bit_generator.state = json.loads(snapshot["random/numpy"].tobytes())
+            moments: dict[int, dict[str, Tensor | int]] = {}
+            for path in filter(lambda path: path.startswith(f"{number}/"), arrays):
+                _, weight, name = path.split("/")
+                value = int(arrays[path].item()) if name == "step" else torch.tensor(arrays[path])
+                moments.setdefault(int(weight), {})[name] = value
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
 
-    def _step(self, loss: Tensor) -> float:
-        value = loss.item()
-        if not math.isfinite(value):
-            raise InputError(f"training diverged in epoch {self.done + 1}; lower --learning-rate")
-        self.network.zero_grad()
-        loss.backward()
-        for optimiser in self.optimisers:
-            optimiser.step()
-        return value
 
-    def _remember(self, record: Record) -> bool:
-        """Whether this epoch is the best so far."""
-        self.done = record.epoch
-        better = math.isnan(self.best.dev_score) or record.dev_score > self.best.dev_score
-        if better:
-            self.best = record
-        return better
+def load_weights(network: nn.Module, arrays: Arrays) -> None:
+    network.load_state_dict({name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()})

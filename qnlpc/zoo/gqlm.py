@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.model import Model
 from qnlpc.zoo import density
 from qnlpc.zoo.kind import Classifier, Fitted, Lesson, Words, bounded, softmax
 from qnlpc.zoo.word_table import WordTable
-
-if TYPE_CHECKING:
-    from qnlpc.model import KindModel
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class GQLM(Classifier):
     def _estimate(self, states: Floats, counts: Floats) -> Floats:
         return density.most_likely(states, counts, density.mixture(states, counts), self.rounds)
 
-    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
+    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
         """A softmax of tr(ρ log σ): the text's own entropy is the same for every lexicon."""
         table = WordTable.of_model(model).covering(texts)
         # Neutral words all lean a little one way, and together outweigh the few that matter. They are a last resort.

@@ -3,51 +3,40 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from qnlpc.compiler import Compiler
 from qnlpc.corpus import Example
-from qnlpc.grammars.tokeniser import split_words
-from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.definition import Definition
+from qnlpc.evaluation import Result
+from qnlpc.frontend import Sentence
+from qnlpc.ir.circuit import Circuit
+from qnlpc.ir.errors import Location, UsageError
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.model.base import Model, ModelKind, Prediction
 from qnlpc.model.container import Arrays
 from qnlpc.model.metrics import Scores, score
+from qnlpc.model.prediction import Predictor, outcomes
 from qnlpc.model.task import Task
-from qnlpc.options import Options
 from qnlpc.reporting import Reporter
 from qnlpc.zoo import runs
+from qnlpc.zoo.reading import BareWords, KindCircuit, Words, tokenised
+from qnlpc.zoo.reading import words_of as words_of
 
 if TYPE_CHECKING:
-    from qnlpc.grammars.readers import Reader
-    from qnlpc.ir.circuit import Circuit
-    from qnlpc.model import KindModel
-    from qnlpc.model.prediction import Prediction
-    from qnlpc.training.journal import Journal
+    from qnlpc.sampling.results import Sample
+    from qnlpc.sampling.sampler import Sampler
+    from qnlpc.training.loop import EpochLoop
     from qnlpc.training.settings import Settings
-    from qnlpc.zoo.trainer import KindTrainer
 
-Words: TypeAlias = tuple[str, ...]
-
-
-@lru_cache(maxsize=1 << 16)
-def words_of(text: str, pretokenised: bool | None = None) -> Words:
-    return split_words(text.lower(), pretokenised=bool(pretokenised))
-
-
-def tokenised(
-    examples: Iterable[Example], options: Options, reporter: Reporter | None = None
-) -> Iterator[tuple[Example, Words, Words]]:
-    """Each example, with the words of its text and of its second text, if it has one."""
-    for example in examples:
-        words, second = (words_of(text, options.pretokenised) for text in (example.text, example.second or ""))
-        if words and (second or example.second is None):
-            yield example, words, second
-        else:
-            (reporter or Reporter()).fail(InputError("there is no word here"), example.place)
+_TEXTS_PER_PASS = 4096
+_DRAWS_OF_SHOT_NOISE = 100
 
 
 def softmax(scores: Floats) -> Floats:
@@ -73,17 +62,19 @@ def ranking_scores(items: Sequence[Item], matches: Floats) -> Scores:
 
 @dataclass(frozen=True)
 class Lesson:
-    """All that training is given. A kind that has epochs runs them through the `journal`."""
+    """All that training is given. A kind that has epochs runs them through the `loop`."""
 
     items: Sequence[Item]
     dev: Sequence[Item]
     task: Task
     settings: Settings
     reporter: Reporter
-    journal: Journal
+    loop: EpochLoop
 
 
 class Fitted(NamedTuple):
+    """What training gives: a model's arrays and details."""
+
     arrays: Arrays
     details: dict[str, Any]
 
@@ -99,10 +90,9 @@ def choice(*names: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Kind:
-    """A subclass's fields are its options. `takes` names the settings of training that mean something to it."""
+class BoundedKind(ModelKind):
+    """A kind whose options have limits. `takes` names the settings of training that mean something to it."""
 
-    name: ClassVar[str]
     takes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
@@ -116,92 +106,133 @@ class Kind:
                 if not numbers or not all(type(number) in types and low <= number <= high for number in numbers):
                     raise UsageError(f"{self.name}: {option.name} must be from {low:g} to {high:g}, not {value}")
 
-    def trainer(self, options: Options | None, settings: Settings | None, **keywords: Any) -> KindTrainer:
-        raise UsageError(f"{self.name} has nothing to train; use `qnlpc rank --kind {self.name}`")
-
 
 @dataclass(frozen=True)
-class Trained(Kind):
-    """A kind with a model file, whose details list its "words". `KindModel` hands these methods on."""
+class Trained(BoundedKind):
+    """A kind with a model file, whose details list its "words" and say whether text is "pretokenised"."""
 
-    def trainer(self, options: Options | None, settings: Settings | None, **keywords: Any) -> KindTrainer:
-        from qnlpc.zoo.trainer import KindTrainer
-
-        return KindTrainer(self, options, settings, **keywords)
+    trainer = "qnlpc.zoo.trainer:KindTrainer"
 
     def fit(self, lesson: Lesson) -> Fitted:
         raise NotImplementedError
 
-    def assess(self, model: KindModel, items: Sequence[Item]) -> Scores:
+    def assess(self, model: Model, items: Sequence[Item]) -> Scores:
         raise NotImplementedError
 
-    def verify(self, model: KindModel) -> None:
-        """Use a loaded model once, so that parts that do not fit each other fail now."""
+
+@dataclass(frozen=True)
+class Classifier(Trained, Predictor):
+    """A kind that labels a text from its words."""
+
+    def assess(self, model: Model, items: Sequence[Item]) -> Scores:
+        found = model.task.decide(self.probabilities(model, [item.words for item in items]))
+        return score(model.task, np.array([item.value for item in items]), found)
+
+    def verify(self, model: Model) -> None:
+        if self.probabilities(model, [(model.details["words"][-1],)]).shape != (1, len(model.labels)):
+            raise ValueError("its weights do not fit its labels")
+
+    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
+        """One row for each text, one column for each label."""
         raise NotImplementedError
 
-    def predict(self, model: KindModel, texts: Iterable[str], backend: str | None) -> Iterator[Prediction]:
-        from qnlpc.zoo.prediction import predict
+    def circuit(self, model: Model, words: Words) -> Circuit:
+        """The text's own circuit, which `qnlpc compile` and `qnlpc run` take."""
+        raise UsageError(f"a {self.name} model has no circuits to compile or to run on a backend")
 
-        return predict(model, (Example(text, Location("<text>", line)) for line, text in enumerate(texts, 1)), backend)
+    def definition(self, model: Model) -> Definition:
+        pretokenised = bool(model.details["pretokenised"])
+        return Definition(BareWords(pretokenised), KindCircuit(partial(self.circuit, model)), pretokenised=pretokenised)
 
-    def score(self, model: KindModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
-        raise UsageError(f"a {self.name} model labels texts; use `qnlpc predict`")
+    def predictions(
+        self,
+        model: Model,
+        compiler: Compiler,
+        sentences: Iterable[Sentence],
+        backend: str | Sampler | None,
+        threads: int | None,
+    ) -> Iterator[Prediction]:
+        """With no `backend`, no circuit is run."""
+        remaining, is_exact = iter(sentences), backend is None or isinstance(backend, str)
+        # A sampler gets everything at once, so that it prices the whole job and asks once.
+        while chunk := list(islice(remaining, _TEXTS_PER_PASS if is_exact else None)):
+            texts = [tuple([box.name for box in sentence.ir.boxes]) for sentence in chunk]
+            run = partial(outcomes, compiler, backend=backend, threads=threads)
+            rows = self.probabilities(model, texts) if backend is None else self._measured(model, chunk, texts, run)
+            for sentence, words, row in zip(chunk, texts, rows):
+                if row is not None:
+                    unseen = [word for word in words if word not in model.word_index]
+                    yield Prediction(sentence, model.task.answer(row), row, unseen, None)
 
-    def reader(self, model: KindModel) -> Reader:
+    def _measured(
+        self, model: Model, sentences: list[Sentence], texts: list[Words], run: Callable[..., Iterator[Result | Sample]]
+    ) -> list[Floats | None]:
+        """The probabilities that circuits give. None for a text of which one failed; the reporter has been told."""
         raise UsageError(f"a {self.name} model has no circuits to compile or to run on a backend")
 
 
 @dataclass(frozen=True)
-class Classifier(Trained):
-    def assess(self, model: KindModel, items: Sequence[Item]) -> Scores:
-        found = model.task.decide(self.probabilities(model, [item.words for item in items]))
-        return score(model.task, np.array([item.value for item in items]), found)
-
-    def verify(self, model: KindModel) -> None:
-        if self.probabilities(model, [(model.details["words"][-1],)]).shape != (1, len(model.labels)):
-            raise ValueError("its weights do not fit its labels")
-
-    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
-        """One row for each text, one column for each label."""
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
 class CircuitClassifier(Classifier):
-    """`probabilities` is the closed form of what its circuits measure."""
+    """A classifier with circuits. `probabilities` is the closed form of what they measure."""
 
-    def reader(self, model: KindModel) -> Reader:
-        from qnlpc.zoo.prediction import CircuitReader
-
-        return CircuitReader(model)
-
-    def circuits(self, model: KindModel, words: Words) -> list[Circuit]:
+    def circuits(self, model: Model, words: Words) -> list[Circuit]:
         """What a device must run to classify one text."""
         raise NotImplementedError
 
-    def decode(self, model: KindModel, outcomes: Sequence[Floats]) -> Floats:
+    def decode(self, model: Model, outcomes: Sequence[Floats]) -> Floats:
         """The probability of each label, from the measured distribution of each of `circuits`."""
         raise NotImplementedError
 
-    def circuit(self, model: KindModel, words: Words) -> Circuit:
-        """The text's own circuit, which `qnlpc compile` and `qnlpc run` take."""
-        raise NotImplementedError
+    def decoder(self, model: Model, words: Words) -> Callable[[Sequence[Floats]], Floats]:
+        """`decode` for one text. A kind whose reading of the outcomes depends on the text overrides this instead."""
+        return partial(self.decode, model)
+
+    def _measured(
+        self, model: Model, sentences: list[Sentence], texts: list[Words], run: Callable[..., Iterator[Result | Sample]]
+    ) -> list[Floats | None]:
+        jobs = [
+            [s._replace(ir=circuit) for circuit in self.circuits(model, words)] for s, words in zip(sentences, texts)
+        ]
+        found = {id(result.sentence): result for result in run([circuit for job in jobs for circuit in job])}
+        results = ([found[id(circuit)] for circuit in job if id(circuit) in found] for job in jobs)
+        return [
+            _decoded(self.decoder(model, words), some) if len(some) == len(job) else None
+            for words, some, job in zip(texts, results, jobs)
+        ]
+
+
+def _decoded(decode: Callable[[Sequence[Floats]], Floats], results: Sequence[Result | Sample]) -> Floats:
+    """From shots, the mean over the distributions that the counts allow: a label that they leave open shows as such."""
+    if all(isinstance(each, Result) or each.counts is None for each in results):
+        return decode([each.probabilities for each in results])
+    random = np.random.default_rng(0)
+
+    def draws(each: Result | Sample) -> Floats:
+        if isinstance(each, Result) or each.counts is None:
+            return np.tile(each.probabilities, (_DRAWS_OF_SHOT_NOISE, 1))
+        return random.dirichlet(each.counts + 1 / len(each.counts), _DRAWS_OF_SHOT_NOISE)
+
+    return np.mean(list(map(decode, zip(*map(draws, results)))), 0)
 
 
 @dataclass(frozen=True)
 class Ranker(Trained):
-    def assess(self, model: KindModel, items: Sequence[Item]) -> Scores:
+    """A kind that scores candidates for a query."""
+
+    usage = "ranks candidates, and has no circuits; use `qnlpc rank`"
+
+    def assess(self, model: Model, items: Sequence[Item]) -> Scores:
         return ranking_scores(items, self.matches(model, [item.pair for item in items]))
 
-    def verify(self, model: KindModel) -> None:
+    def verify(self, model: Model) -> None:
         last = (model.details["words"][-1],)
         self.matches(model, [(last, last)])
 
-    def score(self, model: KindModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
+    def score(self, model: Model, pairs: Iterable[tuple[str, str]]) -> list[float]:
         examples = (Example(a, Location("<pairs>", line), second=b) for line, (a, b) in enumerate(pairs, 1))
-        texts = [(query, candidate) for _, query, candidate in tokenised(examples, model.options)]
+        texts = [(query, candidate) for _, query, candidate in tokenised(examples, model.details["pretokenised"])]
         return self.matches(model, texts).tolist() if texts else []
 
-    def matches(self, model: KindModel, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+    def matches(self, model: Model, pairs: Sequence[tuple[Words, Words]]) -> Floats:
         """How well each candidate suits its query. Higher is better."""
         raise NotImplementedError

@@ -6,23 +6,33 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.model import Model
+from qnlpc.training.loop import Schedule
 from qnlpc.training.settings import SMALL_CORPUS
 from qnlpc.zoo import runs
-from qnlpc.zoo.descent import Descent
+from qnlpc.zoo.descent import NetworkLearner, load_weights
 from qnlpc.zoo.kind import Classifier, Fitted, Item, Lesson, Ranker, Trained, Words, bounded, ranking_scores
 from qnlpc.zoo.layers import Batch, Tensor, functional, nn, torch
 from qnlpc.zoo.word_table import WordTable
 
-if TYPE_CHECKING:
-    from qnlpc.model import KindModel
+_TEXTS_PER_PASS, _WORDS_PER_PASS, _PAIRS_PER_TABLE = 128, 25_600, 8192
 
-_TEXTS_PER_PASS, _PAIRS_PER_TABLE = 128, 8192
+
+def _passes(lengths: Sequence[int]) -> Iterator[slice]:
+    """Cut a run of texts into passes that are small enough once they are padded."""
+    start = longest = 0
+    for place, length in enumerate(lengths):
+        longest = max(longest, length)
+        if place > start and (place - start == _TEXTS_PER_PASS or (place - start + 1) * longest > _WORDS_PER_PASS):
+            yield slice(start, place)
+            start, longest = place, length
+    yield slice(start, len(lengths))
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,8 @@ class Neural(Trained):
 
     dimension: int = bounded(50, 1, 4096)
     """The most components of a word vector."""
-    max_words: int = bounded(200, 1, 10_000)
-    """How much of each text is read."""
+    max_words: int = bounded(0, 0)
+    """Read only so many words of each text; 0 reads it whole."""
     word_rate: float = bounded(1.0, 0, 1000)
     """The learning rate of each word's own weights, as a multiple of that of the shared ones."""
 
@@ -52,49 +62,47 @@ class Neural(Trained):
         raise NotImplementedError
 
     def fit(self, lesson: Lesson) -> Fitted:
-        settings, journal, table = lesson.settings, lesson.journal, WordTable.of_lesson(lesson, self.dimension)
+        settings, table = lesson.settings, WordTable.of_lesson(lesson, self.dimension)
         wider = table.covering(text for item in lesson.dev for text in item.pair)
         epochs = settings.epochs or self.epochs * (5 if len(lesson.items) < SMALL_CORPUS else 1)
         patience = max(3, epochs // 4) if settings.patience is None else settings.patience
         with torch.random.fork_rng([]):
             torch.manual_seed(settings.seed % 2**63)
             network = self.network(wider, lesson.task.outcomes)
-            descent = Descent(network, settings.learning_rate or self.learning_rate, self.word_rate, settings.seed)
-            if state := journal.resume(self, settings, lesson.task, lesson.items, lesson.dev, table.vectors.tobytes()):
-                descent.restore(journal.history, state)
             losses = partial(self._losses, network, wider, lesson.items, settings.batch_size or self.batch_size)
 
             def merit() -> float:
                 return self._merit(network, wider, lesson.dev) if lesson.dev else math.nan
 
-            journal.follow(descent.epochs(epochs, patience, losses, merit), epochs, descent.snapshot)
-        journal.kept = descent.best
-        return table.stored({f"network.{name}": tensor.numpy() for name, tensor in descent.best_weights.items()})
+            run = self, settings, lesson.task, lesson.items, lesson.dev, table.vectors
+            rate = settings.learning_rate or self.learning_rate
+            learner = NetworkLearner(network, rate, self.word_rate, losses, merit, run)
+            return table.stored(lesson.loop.run(learner, Schedule(epochs, settings.seed, patience)))
 
-    def restored(self, model: KindModel, texts: Iterable[Words] = ()) -> tuple[Any, WordTable]:
+    def restored(self, model: Model, texts: Iterable[Words] = ()) -> tuple[Any, WordTable]:
         """The trained network, ready for these texts."""
         table = WordTable.of_model(model).covering(texts)
         with torch.random.fork_rng([]):
             network = self.network(table, model.task.outcomes)
-        stored = {name: model.arrays[f"network.{name}"] for name in network.state_dict()}
-        network.load_state_dict({name: torch.tensor(array) for name, array in stored.items()})
+        load_weights(network, model.arrays)
         return network.eval().requires_grad_(False), table
 
     def _batch(self, table: WordTable, texts: Iterable[Words]) -> Batch:
-        return Batch.of([table.rows(text[: self.max_words]) for text in texts])
+        return Batch.of([table.rows(text[: self.max_words or None]) for text in texts])
 
     def _each(self, read: Callable[[Batch], Tensor], table: WordTable, texts: Sequence[Words]) -> Tensor:
         """One row for each text. Texts of like length go together, which spares padding."""
         order = torch.tensor(list(map(len, texts))).argsort(stable=True)
-        passes = ([texts[place] for place in chosen.tolist()] for chosen in order.split(_TEXTS_PER_PASS))
-        return torch.cat([read(self._batch(table, some)) for some in passes])[order.argsort()]
+        texts = [texts[place] for place in order.tolist()]
+        passes = _passes(list(map(len, texts)))
+        return torch.cat([read(self._batch(table, texts[some])) for some in passes])[order.argsort()]
 
 
 @dataclass(frozen=True)
 class NeuralClassifier(Neural, Classifier):
     """Its network maps a batch to the logarithms of the classes' weights."""
 
-    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
+    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
         return self._probabilities(*self.restored(model, texts), texts)
 
     @torch.no_grad()
@@ -122,7 +130,7 @@ class NeuralRanker(Neural, Ranker):
     negatives: int = bounded(7, 1, 1000)
     """The wrong answers that each right one must beat in a step."""
 
-    def matches(self, model: KindModel, pairs: Sequence[tuple[Words, Words]]) -> Floats:
+    def matches(self, model: Model, pairs: Sequence[tuple[Words, Words]]) -> Floats:
         return self._matches(*self.restored(model, (text for pair in pairs for text in pair)), pairs)
 
     def _forward(self, network: nn.Module, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Tensor:
@@ -134,11 +142,16 @@ class NeuralRanker(Neural, Ranker):
     def _matches(self, network: Any, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Floats:
         # Equal candidates go together, and so do those of like length, which spares padding.
         order = sorted(range(len(pairs)), key=lambda place: (len(pairs[place][1]), pairs[place][1]))
-        match, size = (self._compare, _PAIRS_PER_TABLE) if network.separable else (self._forward, _TEXTS_PER_PASS)
+        if network.separable:
+            match, passes = (
+                self._compare,
+                [slice(at, at + _PAIRS_PER_TABLE) for at in range(0, len(pairs), _PAIRS_PER_TABLE)],
+            )
+        else:
+            match, passes = self._forward, list(_passes([max(map(len, pairs[place])) for place in order]))
         result = np.zeros(len(pairs))
-        for start in range(0, len(pairs), size):
-            chosen = order[start : start + size]
-            result[chosen] = match(network, table, [pairs[place] for place in chosen]).numpy()
+        for some in passes:
+            result[order[some]] = match(network, table, [pairs[place] for place in order[some]]).numpy()
         return result
 
     def _compare(self, network: Any, table: WordTable, pairs: Sequence[tuple[Words, Words]]) -> Tensor:

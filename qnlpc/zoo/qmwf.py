@@ -26,10 +26,10 @@ class QMWF(NeuralRanker):
     windows: tuple[int, ...] = bounded((1, 2, 3, 5), 1, 100)
 
     def network(self, table: WordTable, outcomes: int) -> nn.Module:
-        return Network(self, table)
+        return WaveFunction(self, table)
 
 
-class Network(Matcher):
+class WaveFunction(Matcher):
     separable = True
 
     def __init__(self, kind: QMWF, table: WordTable) -> None:

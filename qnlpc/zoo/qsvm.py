@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qnlpc.ir.circuit import Circuit, inverted
 from qnlpc.ir.errors import LimitError, UsageError, require
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.model import Model
 from qnlpc.zoo.encodings import AmplitudeMap, ZZMap
 from qnlpc.zoo.kind import CircuitClassifier, Fitted, Lesson, Words, bounded, choice, softmax
 from qnlpc.zoo.word_table import WordTable
-
-if TYPE_CHECKING:
-    from qnlpc.model import KindModel
 
 MAX_EXAMPLES, MAX_QUBITS = 20_000, 12
 _ROWS_PER_PASS = 512
@@ -70,28 +67,28 @@ class QSVM(CircuitClassifier):
             kernel[rows] = abs(self.feature_map.states(left[rows]) @ bras) ** 2
         return kernel
 
-    def _points(self, model: KindModel, texts: Sequence[Words]) -> Floats:
+    def _points(self, model: Model, texts: Sequence[Words]) -> Floats:
         return (_means(WordTable.of_model(model), texts) - model.arrays["centre"]) * model.details["gain"]
 
-    def _decide(self, model: KindModel, kernel: Floats) -> Floats:
+    def _decide(self, model: Model, kernel: Floats) -> Floats:
         return softmax(kernel @ model.arrays["weights"] + model.arrays["biases"])
 
-    def probabilities(self, model: KindModel, texts: Sequence[Words]) -> Floats:
+    def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
         return self._decide(model, self._kernel(self._points(model, texts), model.arrays["support"]))
 
-    def circuit(self, model: KindModel, words: Words) -> Circuit:
+    def circuit(self, model: Model, words: Words) -> Circuit:
         """It prepares |φ(x)⟩."""
         point = self._points(model, [words])[0]
         width = self.feature_map.width(len(point))
         return Circuit(width, tuple(self.feature_map.gates(point)), tuple(range(width)))
 
-    def circuits(self, model: KindModel, words: Words) -> list[Circuit]:
+    def circuits(self, model: Model, words: Words) -> list[Circuit]:
         """One for each support vector y: prepare |φ(x)⟩ and undo |φ(y)⟩. All zeros has the kernel's probability."""
         own = self.circuit(model, words)
         undoings = (inverted(self.feature_map.gates(point)) for point in model.arrays["support"])
         return [Circuit(own.width, (*own.ops, *undoing), own.outputs) for undoing in undoings]
 
-    def decode(self, model: KindModel, outcomes: Sequence[Floats]) -> Floats:
+    def decode(self, model: Model, outcomes: Sequence[Floats]) -> Floats:
         return self._decide(model, np.array([distribution[0] for distribution in outcomes]))
 
 

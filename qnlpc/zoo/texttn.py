@@ -27,7 +27,7 @@ class TextTN(NeuralClassifier):
     """The bond dimension of the sentence's chain."""
 
     def network(self, table: WordTable, outcomes: int) -> nn.Module:
-        return Network(self, table, outcomes)
+        return Chains(self, table, outcomes)
 
 
 class Cores(nn.Module):
@@ -52,7 +52,7 @@ def absorb(edge: Tensor, core: Tensor, site: Tensor) -> Tensor:
     return ((edge @ core).unflatten(-1, (site.shape[-1], -1)) * site[..., None]).sum(-2)
 
 
-class Network(nn.Module):
+class Chains(nn.Module):
     def __init__(self, kind: TextTN, table: WordTable, outcomes: int) -> None:
         super().__init__()
         states = kind.states or outcomes

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from functools import cache
 from typing import NamedTuple
 
 from qnlpc.corpus import Example, Layout
 from qnlpc.ir.errors import UsageError
-from qnlpc.model import KindModel
+from qnlpc.model import Model
 from qnlpc.model.metrics import Scores
 from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.reporting import Reporter
-from qnlpc.training.base import BaseTrainer, Data
-from qnlpc.training.journal import Journal
+from qnlpc.training.base import BaseTrainer, Data, wording
+from qnlpc.training.loop import EpochLoop
 from qnlpc.training.settings import Settings
-from qnlpc.zoo.kind import Item, Lesson, Ranker, Trained, tokenised
+from qnlpc.zoo.kind import Item, Lesson, Ranker, Trained
+from qnlpc.zoo.reading import tokenised
 
 
 class Items(NamedTuple):
@@ -27,27 +28,28 @@ class Items(NamedTuple):
 
 
 class KindTrainer(BaseTrainer[Example, Items]):
-    """Whatever is given that the kind would ignore is an error."""
+    """Trains a kind that is not a compiled diagram. Whatever is given that the kind would ignore is an error."""
 
     def __init__(
         self,
-        kind: Trained,
         options: Options | None = None,
         settings: Settings | None = None,
         *,
+        kind: Trained,
         reporter: Reporter | None = None,
         **for_diagrams: object,
     ) -> None:
         super().__init__(settings or Settings(), reporter or Reporter())
-        self.kind, self.options = kind, options or Options()
+        options = options or Options()
+        self.kind, self.pretokenised = kind, bool(options.pretokenised)
         self.ranks, self.has_epochs = isinstance(kind, Ranker), "epochs" in kind.takes
-        for name in [name for name, value in for_diagrams.items() if value is not None]:
-            raise UsageError(f"--{name} is for training diagrams, not a {kind.name} model")
+        if given := [name for name, value in for_diagrams.items() if value is not None]:
+            raise UsageError(f"training a {kind.name} model runs no circuit; {given[0]} is for training diagrams")
         taken = {"pretokenised", "seed", "holdout", *kind.takes}
         if self.settings.task == "classes" and not self.ranks:
             taken.add("task")
         changed = [each.name for each in fields(Settings) if getattr(self.settings, each.name) != each.default]
-        for name in [*self.options.given(), *changed]:
+        for name in [*options.given(), *changed]:
             if name not in taken:
                 raise UsageError(f"--{name.replace('_', '-')} means nothing to a {kind.name} model")
         self._assess: Callable[[], dict[str, Scores]] = dict
@@ -58,24 +60,24 @@ class KindTrainer(BaseTrainer[Example, Items]):
         return self._assess()
 
     def labelled(self, data: Data, layout: Layout | None = None) -> list[Example]:
-        return [example for example, _, _ in tokenised(self.examples(data, layout), self.options, self.reporter)]
+        return [example for example, _, _ in tokenised(self.examples(data, layout), self.pretokenised, self.reporter)]
 
     def _prepare(self, examples: Sequence[Example], dev: Sequence[Example]) -> Items:
         task = Task() if self.ranks else Task.infer(examples, "classes")
         items, held = (
-            [Item(words, task.value(each), second) for each, words, second in tokenised(some, self.options)]
+            [Item(words, task.value(each), second) for each, words, second in tokenised(some, self.pretokenised)]
             for some in (examples, dev)
         )
         if not held:
-            # Equal texts stay together, so no query is on both sides.
-            eligible = dict.fromkeys(item.words for item in items if item.value > 0 or not self.ranks)
-            items, held = self._split(items, [item.words for item in items], list(eligible))
+            # A query with no right answer cannot judge a ranker.
+            eligible = (wording(item.words) for item in items if item.value > 0 or not self.ranks)
+            items, held = self._split(items, [wording(item.words) for item in items], eligible)
         return Items(task, items, held)
 
-    def _learn(self, corpus: Items, journal: Journal) -> KindModel:
+    def _learn(self, corpus: Items, loop: EpochLoop) -> Model:
         kind = self.kind
-        arrays, details = kind.fit(Lesson(corpus.train, corpus.dev, corpus.task, self.settings, self.reporter, journal))
-        model = KindModel(self.options, corpus.task, arrays, details | {"settings": asdict(kind)}, kind=kind.name)
+        arrays, details = kind.fit(Lesson(corpus.train, corpus.dev, corpus.task, self.settings, self.reporter, loop))
+        model = Model(kind, corpus.task, arrays, details | {"pretokenised": self.pretokenised})
         sets = {"train": corpus.train, "dev": corpus.dev}
         self._assess = cache(lambda: {name: kind.assess(model, items) for name, items in sets.items() if items})
         return model

@@ -8,18 +8,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.ir.errors import InputError, Location
+from qnlpc.model import Model
 from qnlpc.model.container import Arrays
 from qnlpc.model.vectors import load_vectors
 from qnlpc.zoo.kind import Fitted, Lesson, Words
-
-if TYPE_CHECKING:
-    from qnlpc.model import KindModel
 
 # Words outside the training set that keep their pretrained vector.
 _COMMON_WORDS = 30_000
@@ -67,7 +64,7 @@ class WordTable:
 
     @staticmethod
     @lru_cache(maxsize=1)
-    def of_model(model: KindModel) -> WordTable:
+    def of_model(model: Model) -> WordTable:
         return WordTable(model.details["words"], model.arrays["vectors"].astype(np.float32), model.arrays["rarity"])
 
     def stored(self, arrays: Arrays, **details: object) -> Fitted:

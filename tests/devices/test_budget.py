@@ -13,8 +13,7 @@ pytestmark = pytest.mark.usefixtures("logged_in")
 
 def rounds(sampler, sentences, seeds):
     for seed in seeds:
-        sampler.compiler.angles = SeededAngles(seed)
-        yield list(sampler.sample(sentences, keep_empty=True))
+        yield list(sampler.sample(sentences, keep_empty=True, angles=SeededAngles(seed)))
 
 
 @pytest.fixture

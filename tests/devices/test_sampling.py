@@ -170,8 +170,7 @@ def test_each_shape_is_fitted_once_and_shots_are_split(corpus, level):
     compiler, device = corpus.compiler(level=level), Counting("counting")
     sampler, sentences = Sampler(compiler, device, DeviceSettings(shots=70)), list(compiler.read(corpus.path))
     for seed in range(5):
-        compiler.angles = SeededAngles(seed)
-        assert [sample.shots for sample in sampler.sample(sentences)] == [70] * 3
+        assert [sample.shots for sample in sampler.sample(sentences, angles=SeededAngles(seed))] == [70] * 3
     assert len(device.fitted) == 2
     assert device.jobs[:3] == [[30, 30, 10, 30], [30, 10, 30, 30], [10]]
 
@@ -182,9 +181,9 @@ def test_repeated_calls_see_the_new_angles(corpus, level):
     sampler, sentences = Sampler(compiler, "jit", DeviceSettings(shots=10**9)), list(compiler.read(corpus.path))
     sampler.expect(3)
     for seed, batch in enumerate([[0], [2, 0, 2], [1, 0]]):
-        compiler.angles = SeededAngles(seed)
-        for index, sample in zip(batch, sampler.sample([sentences[index] for index in batch]), strict=True):
-            weights = circuit_weights(compiler.circuit(sentences[index]))
+        samples = sampler.sample([sentences[index] for index in batch], angles=SeededAngles(seed))
+        for index, sample in zip(batch, samples, strict=True):
+            weights = circuit_weights(compiler.with_angles(SeededAngles(seed)).circuit(sentences[index]))
             assert sample.probabilities * sample.weight == pytest.approx(weights, abs=1e-3)
 
 

@@ -3,7 +3,7 @@ import pytest
 from oracles import circuit_weights, qasm_weights
 
 import qnlpc
-from qnlpc import Compiler, Options
+from qnlpc import Compiler
 from qnlpc.ir.errors import UsageError
 
 READERS = ["spiders", "cups", "stairs", "tree-balanced", "tree-unibox", "tree-rule", "tree-type", "tree-height"]
@@ -63,14 +63,14 @@ def test_any_length_needs_no_parser_and_no_recursion(reader, length):
 
 
 def test_the_users_options_outrank_the_readers():
-    assert Options(reader="stairs").make_ansatz().name == "sim14"
-    assert Options(reader="stairs", ansatz="iqp").make_ansatz().name == "iqp"
-    chosen = Options(reader="discocirc", ansatz="sim4(layers=5)").make_ansatz()
+    assert Compiler(reader="stairs").ansatz.name == "sim14"
+    assert Compiler(reader="stairs", ansatz="iqp").ansatz.name == "iqp"
+    chosen = Compiler(reader="discocirc", ansatz="sim4(layers=5)").ansatz
     assert (chosen.layers, chosen.discard) == (5, True)
-    assert not Options(reader="discocirc", discard=False).make_ansatz().discard
-    assert Options(reader="discocirc", ansatz="tensor").make_ansatz().name == "tensor"
+    assert not Compiler(reader="discocirc", discard=False).ansatz.discard
+    assert Compiler(reader="discocirc", ansatz="tensor").ansatz.name == "tensor"
     with pytest.raises(UsageError, match="tree-unibox"):
-        Options(reader="tree-unibx").make_ansatz()
+        Compiler(reader="tree-unibx")
 
 
 @pytest.mark.parametrize("options", [{}, {"ansatz": "tensor"}], ids=str)

@@ -17,7 +17,7 @@ SENTENCES = [" ".join(words) for words in product(NOUNS, ["hunt", "like"], NOUNS
 
 @pytest.fixture
 def corpus(qnlpc, monkeypatch):
-    """Several batches, with failures in the reader and the parser. The last batch alone would choose another root."""
+    """Several batches, with failures in the reader and the parser. The last batch has another root."""
     monkeypatch.setattr("qnlpc.parallel.corpus.BATCH", 8)
     lines = [f"{int('hunt' in text)} {text}" for text in SENTENCES]
     Path("clean.txt").write_text("\n".join(lines))
@@ -44,7 +44,7 @@ def folder(name):
 def test_compiling_on_processes(qnlpc, corpus):
     alone = qnlpc("compile", *corpus, "-o", "out", "--jobs", 1, status=1)
     files = folder("out")
-    assert len(files) == 28 + 1 and alone.err.count("error:") == 13
+    assert len(files) == 37 + 1 and alone.err.count("error:") == 4
     assert qnlpc("compile", *corpus, "-o", "out", "--jobs", 2, status=1) == alone
     assert folder("out") == files
 
@@ -52,7 +52,7 @@ def test_compiling_on_processes(qnlpc, corpus):
 def test_stats_on_processes(qnlpc, corpus):
     alone = qnlpc("compile", *corpus, "--stats", "-o", "out", "--jobs", 1, status=1)
     files = folder("out")
-    assert "mean of 28 sentences" in alone.err and b'"stats": {"before"' in files["manifest.json"]
+    assert "mean of 37 sentences" in alone.err and b'"stats": {"before"' in files["manifest.json"]
     assert qnlpc("compile", *corpus, "--stats", "-o", "out", "--jobs", 2, status=1) == alone
     assert folder("out") == files
 

@@ -59,7 +59,7 @@ def test_shots(case, method):
 def test_the_gradient_matches_differences(case):
     compiler, pair, _, _ = case
     planned, batch = Overlaps(compiler, [pair, pair._replace(second=pair.first)], differentiable=True), np.arange(2)
-    angles, slopes = planned.given_angles(), np.array([1.0, -0.3])
+    angles, slopes = planned.evaluator.bind(compiler.angles.of).angles, np.array([1.0, -0.3])
     step = 1e-6 * np.random.default_rng(0).normal(size=len(angles))
 
     def values(at):
@@ -135,3 +135,13 @@ def test_circuits_are_written_with_a_manifest(qnlpc, tmp_path):
     assert zero - one == pytest.approx(qnlpc("similar", "cat", "dog", "--qubits", 2, "--json").rows[0]["overlap"])
     qnlpc("similar", status=2)
     assert "give two texts" in qnlpc("similar", "owls sleep", status=2).err
+
+
+@pytest.mark.parametrize("options", [[], ["--reader", "spiders"], ["--reader", "tree-unibox"]])
+@pytest.mark.parametrize("backend", [[], ["--shots", 1000]])
+def test_texts_that_differ_only_in_unseen_words_are_not_called_equal(qnlpc, checkout, options, backend):
+    qnlpc("train", checkout / "examples/corpora/topics-dev.txt", "--epochs", 1, "-o", "m", *options)
+    compare = ["similar", "--model", "m", *backend, "My sister plays the oboe."]
+    refused = qnlpc(*compare, "My sister plays the zebra.", status=1)
+    assert "'oboe', 'zebra'" in refused.err and not refused.out
+    assert "(unseen: oboe)" in qnlpc(*compare, "My sister prunes the oboe.").out

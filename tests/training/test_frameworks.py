@@ -1,9 +1,11 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
 from sklearn.model_selection import cross_val_score
 
-from qnlpc import Classifier, Compiler, SentenceLayer
+from qnlpc import Classifier, Compiler, QnlpcError, SentenceLayer
 
 
 @pytest.fixture(scope="module")
@@ -44,3 +46,18 @@ def test_a_hybrid_model_learns(corpus):
         torch.nn.functional.cross_entropy(network(texts), wanted).backward()
         optimiser.step()
     assert (network.eval()(texts).argmax(1) == wanted).float().mean() > 0.95
+
+
+@pytest.mark.parametrize("others", [slice(None, None, -1), slice(1, 3)])
+def test_a_layers_state_gives_the_same_outputs_in_any_layer(tmp_path, others):
+    texts = ["Owls hunt mice.", "Foxes sleep.", "Old herons catch fish.", "Mice fear owls."]
+    layer, other = (torch.nn.Sequential(SentenceLayer(Compiler(), some)).eval() for some in (texts, texts[others]))
+    layer[0].angles.data += torch.rand(len(layer[0].angles))
+    torch.save(layer.state_dict(), tmp_path / "state")
+    other.load_state_dict(torch.load(tmp_path / "state"))
+    torch.save(layer, tmp_path / "whole")
+    for copy in (other, deepcopy(layer), torch.load(tmp_path / "whole", weights_only=False)):
+        for batch in (texts[1:3], [*texts, "Zebras sleep."]):
+            assert torch.equal(copy(batch), layer(batch))
+    with pytest.raises(QnlpcError, match="contradicts"):
+        SentenceLayer(Compiler(ansatz="iqp-lorenz"), texts).load_state_dict(layer[0].state_dict())

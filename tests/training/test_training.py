@@ -176,7 +176,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(qnlpc, model, interruption
     assert "Traceback" not in run.communicate()[1]
     assert Path("m").read_bytes() == model.read_bytes()
 
-    assert "other data or options" in qnlpc("train", *options, "-o", "m", "--seed", 1, status=1).err
+    assert "other data or options" in qnlpc("train", *options, "-o", "m", "--seed", 1, "--resume", status=1).err
     assert "resuming" in qnlpc("train", *options, "-o", "m", "--log", "m.jsonl").err
     assert Path("m").read_bytes() == Path("whole").read_bytes()
     assert Path("m.jsonl").read_text() == Path("whole.jsonl").read_text()
@@ -212,7 +212,7 @@ def test_a_damaged_or_foreign_model_is_refused(qnlpc, model):
     save_file({"weight": np.zeros(3)}, "foreign")
     Path("short").write_bytes(content[: len(content) // 2])
     Path("flipped").write_bytes(content[:-3] + bytes([content[-3] ^ 1]) + content[-2:])
-    Path("later").write_bytes(content.replace(b'version\\": 1', b'version\\": 9'))
+    Path("later").write_bytes(content.replace(b'version\\": 2', b'version\\": 9'))
     causes = {"foreign": "not a qnlpc model", "short": "cut short", "flipped": "damaged", "later": "has format 9"}
     for name, cause in {**causes, TEST: "not a qnlpc model", "absent": "cannot be read"}.items():
         assert cause in qnlpc("predict", TEST, "--model", name, status=1).err

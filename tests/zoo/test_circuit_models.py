@@ -1,6 +1,7 @@
 import json
 import math
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -136,3 +137,27 @@ def test_a_verb_picks_a_sense():
     assert [measured(senses.circuit(*phrase))[1] for phrase in phrases] == pytest.approx([1, 0.5, 0, 0.5])
     with pytest.raises(InputError, match="did you mean 'Java'"):
         senses.circuit("learn", "Jav")
+
+
+@pytest.mark.parametrize("repeats", [1, 30, 600])
+def test_adders_tell_long_texts_apart(qnlpc, write, topical, repeats):
+    train(topical(24), kind="quantum-bow").save("m")
+    write("test.txt", [[f"{text} " * repeats] for text, _ in topical(3, seed=1)])
+    closed, exact, shots = (
+        qnlpc("predict", "test.txt", "--model", "m", "--json", "-O0", *options).rows
+        for options in ([], ["--backend", "jit"], ["--shots", 8192])
+    )
+    assert [row["label"] for row in closed] == [row["label"] for row in shots] == ["food", "code", "sea"]
+    assert np.allclose([row["probabilities"] for row in closed], [row["probabilities"] for row in exact])
+
+
+@pytest.mark.parametrize("kind", ["quantum-bow", "qsvm(dimension=2)"])
+def test_a_label_that_the_shots_leave_open_is_not_printed_as_certain(qnlpc, write, topical, kind):
+    train(topical(24), kind=kind).save("m")
+    rows = topical(12, seed=1)
+    write("test.txt", [[f"{first} {second} " * 10] for (first, _), (second, _) in pairwise(rows)])
+    closed, shots = (
+        qnlpc("predict", "test.txt", "--model", "m", "--json", *more).rows for more in ([], ["--shots", 5])
+    )
+    wrong = [max(row["probabilities"]) for row, right in zip(shots, closed) if row["label"] != right["label"]]
+    assert wrong and max(wrong) < 0.95

@@ -22,7 +22,7 @@ RANKERS = [
 
 def shaken(model):
     """The network with every weight moved, and a batch of the texts."""
-    network, table = model.method.restored(model, TEXTS)
+    network, table = model.kind.restored(model, TEXTS)
     torch.manual_seed(0)
     for weight in network.double().parameters():
         weight += 0.3 * torch.randn_like(weight)
@@ -151,7 +151,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(qnlpc, write, questions, t
     with monkeypatch.context() as patched:
         patched.setattr("qnlpc.cli.train.tracked", interrupted)
         assert "the same command resumes" in qnlpc(*options, "-o", "m", status=130).err
-    assert "other data or options" in qnlpc(*options, "-o", "m", "--seed", 1, status=1).err
+    assert "other data or options" in qnlpc(*options, "-o", "m", "--seed", 1, "--resume", status=1).err
     assert "resuming" in qnlpc(*options, "-o", "m", "--log", "m.jsonl", "--plot", "m.svg").err
     assert Path("m").read_bytes() == Path("whole").read_bytes()
     assert Path("m.jsonl").read_text() == Path("whole.jsonl").read_text()
@@ -164,3 +164,19 @@ def test_a_sweep_of_rankers_compares_their_map(qnlpc, write, questions):
     assert "dev MAP" in table
     best = float(qnlpc("rank", "dev.tsv", "--model", "m").err.split("MAP ")[1][:6])
     assert all(best >= float(line.split()[1]) for line in table.splitlines()[1:])
+
+
+def test_a_clue_at_the_end_of_a_long_text_is_read():
+    filler = np.random.default_rng(0).choice(["the", "old", "a", "and"], (48, 205))
+    rows = [(" ".join([*words, *[clue] * 10]), clue) for words, clue in zip(filler, ["soup", "reef"] * 24)]
+    model = train(rows[8:], kind="texttn(dimension=8)", epochs=20)
+    assert [each.label for each in model.predict([text for text, _ in rows[:8]])] == [clue for _, clue in rows[:8]]
+
+
+@pytest.mark.parametrize("kind", RANKERS)
+def test_a_ranker_reads_long_candidates_whole(questions, kind):
+    query = questions(1)[0][0]
+    first, second = train(questions(6), kind=kind, epochs=1).score(
+        (query, "the " * 250 + end) for end in (query, "zzz")
+    )
+    assert first != second
