@@ -117,8 +117,8 @@ class CorpusParser:
         derivation = parse.known
         if not isinstance(derivation, Derivation) or self.reader.reads_texts:
             return parse
-        # An imperative or a bare adjective counts as a sentence.
-        keeps_own = self.by_lexicon or isinstance(derivation.root, Atom)
+        # Whatever is not a noun phrase, such as an imperative, counts as a sentence.
+        keeps_own = self.by_lexicon or derivation.root.type == atom("NP").type
         root = self.root or (derivation.root if keeps_own else atom("S"))
         if derivation.root.type == root.type:
             return parse

@@ -153,6 +153,11 @@ def test_a_sentence_does_not_depend_on_its_neighbours(options):
     assert list(map(shared.qasm, shared.parse(texts[::-1]))) == alone[::-1]
 
 
+def test_a_lines_own_root_is_a_sentence_or_a_noun_phrase():
+    sentences = Compiler().parse(["old owls", "Owls sleep.", "Wait here.", "in the barn", "very good"])
+    assert [wire.atom for sentence in sentences for wire in sentence.ir.cod] == ["n", "s", "s", "s", "s"]
+
+
 def test_a_pair_does_not_depend_on_its_neighbours(qnlpc):
     pairs = ["old owls\tyoung owls", "Owls hunt mice.\tFoxes sleep.", "Herons wait.\tOwls sleep."]
     Path("pairs.tsv").write_text("\n".join(["first\tsecond", *pairs]))
