@@ -106,9 +106,14 @@ class Compiler:
         """Sentences that were parsed before the root was settled, with that root. Failures go to the reporter."""
         return list(filter(None, (self.frontend.rerooted(sentence, self.reporter) for sentence in sentences)))
 
+    def layout(self, given: Layout | None = None) -> Layout:
+        """How to read a corpus. The model, if there is one, decides what is a label."""
+        layout, task = given or Layout(), self.model.task if self.model else None
+        return layout.for_model(task.labels, task.low, task.high) if task else layout
+
     def read(self, *paths: FilePath, layout: Layout | None = None, all_readings: bool = False) -> Iterator[Sentence]:
         """Parse files lazily."""
-        examples = chain.from_iterable(read_corpus(path, layout, self.reporter) for path in paths)
+        examples = chain.from_iterable(read_corpus(path, self.layout(layout), self.reporter) for path in paths)
         return self.sentences(examples, all_readings=all_readings)
 
     @collector_paused()

@@ -6,7 +6,9 @@ import json
 import re
 import sys
 import unicodedata
+import warnings
 from contextlib import nullcontext
+from functools import partial
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -49,7 +51,7 @@ def read_bytes(path: FilePath) -> bytes:
 
 
 def read_text(path: FilePath, encoding: str | None = None, reporter: Reporter | None = None) -> str:
-    """The file's text, with any line endings. Without an `encoding`, `reporter` hears of one that is not UTF-8."""
+    """The file's text, with any line endings. A guess at other than UTF-8 is told to `reporter`, or warned of."""
     from chardet import detect
 
     content, source, given = read_bytes(path), source_name(path), encoding is not None
@@ -65,8 +67,8 @@ def read_text(path: FilePath, encoding: str | None = None, reporter: Reporter | 
         raise InputError(f"this is not {encoding} text; {_ADVICE}", Location(source, line)) from None
     if not given and encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):
         _refuse_damaged_utf8(content, text, source)
-        if reporter:
-            reporter.note(f"{source}: is not UTF-8, and is read as {encoding}; if that is wrong, {_ADVICE}")
+        note = reporter.note if reporter else partial(warnings.warn, category=UnicodeWarning, stacklevel=2)
+        note(f"{source}: is not UTF-8, and is read as {encoding}; if that is wrong, {_ADVICE}")
     if "\0" in text:
         raise InputError("is not text (it holds zero bytes); save it as UTF-8", Location(source_name(path)))
     text = cleaned(text).replace("\r\n", "\n").replace("\r", "\n")

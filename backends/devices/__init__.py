@@ -31,7 +31,7 @@ DEVICES = Registry(
 def open_device(backend: object) -> Device:
     """Take a name, a `Device` or a pytket `Backend`."""
     if isinstance(backend, str):
-        backend = DEVICES.load(_entry_for(backend))(backend)
+        backend = DEVICES.load(entry_for(backend))(backend)
     if isinstance(backend, Device):
         return backend
     if not hasattr(backend, "process_circuits"):
@@ -41,7 +41,7 @@ def open_device(backend: object) -> Device:
     return wrap(backend)  # type: ignore[arg-type]
 
 
-def _entry_for(name: str) -> str:
+def entry_for(name: str) -> str:
     """An entry of exactly this name comes before any family."""
     if name in DEVICES.builtin:
         return name

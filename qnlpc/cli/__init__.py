@@ -44,11 +44,12 @@ for _name, _summary in COMMANDS.items():
 
 def execute(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit status: 0, 1 for bad input, 2 for bad usage, or 128 plus a signal."""
-    from qnlpc.cli.console import complain, say
+    from qnlpc.cli.console import complain, encoding_warnings_as_notes, say
     from qnlpc.ir.errors import QnlpcError, Stop, UsageError
 
     try:
-        status = app(_configure(arguments), exit_on_error=False)
+        with encoding_warnings_as_notes():
+            status = app(_configure(arguments), exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:
         return 2
@@ -94,7 +95,7 @@ def _configure(arguments: Sequence[str]) -> list[str]:
 
 
 def _guard_files(config: list[str], app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
-    from qnlpc.cli.guard import guard
+    from qnlpc.cli.outputs import guard
 
     given = {"config": config}
     for argument in arguments:

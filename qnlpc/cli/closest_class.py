@@ -11,10 +11,11 @@ from qnlpc.cli.arguments import (
     make_compiler,
     require_files,
 )
-from qnlpc.cli.console import counted, say
+from qnlpc.cli.console import counted, say, show
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.corpus import Layout
 from qnlpc.model.metrics import Scorecard, format_score
+from qnlpc.model.strays import without_strays
 from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.similarity import ClosestVector
 from qnlpc.similarity.circuits import Method
@@ -50,15 +51,16 @@ def command(
     require_files(files)
     compiler, reporter = make_compiler(options, angles, optimisation)
     layout = layout or Layout()
-    classes = ClosestVector(compiler, list(compiler.read(examples, layout=replace(layout, labelled=True))))
-    compiler = classes.compiler
-    sentences = list(compiler.read(*files, layout=replace(layout, labels=layout.labels or classes.labels)))
+    labelled = list(compiler.read(examples, layout=replace(layout, labelled=True)))
+    classes = ClosestVector(compiler, without_strays(labelled, reporter))
+    compiler, unread_examples = classes.compiler, len(reporter.failures)
+    sentences = list(compiler.read(*files, layout=layout.for_model(classes.labels)))
     runner = open_sampler(compiler, backend, device) if (device or DeviceSettings()).samples(backend) else backend
     results, scorecard = list(classes.classify(sentences, runner, method)), Scorecard(classes.task, reporter)
     for sentence, label, overlaps in results:
         record = {"line": sentence.line, "text": sentence.text, "label": label, "overlaps": overlaps}
-        print(dumps(record) if json else f"{sentence.line:>4}  {label}  {overlaps[label]:.4f}  {sentence.text}")
+        show(dumps(record) if json else f"{sentence.line:>4}  {label}  {overlaps[label]:.4f}  {sentence.text}")
         scorecard.add(sentence, label)
-    if scores := scorecard.scores():
+    if scores := scorecard.scores(reporter.failures[unread_examples:]):
         say(format_score("against the labels", scores))
     return reporter.finish(f"labelled {counted(len(results), 'sentence')}")

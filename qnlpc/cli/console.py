@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from qnlpc.ir.errors import Location, QnlpcError
 from qnlpc.ir.support.printable import printable
@@ -54,6 +55,23 @@ def complain(error: QnlpcError) -> None:
         say(error.location.excerpt())
 
 
+@contextmanager
+def encoding_warnings_as_notes() -> Iterator[None]:
+    """A lexicon or a settings file is read with no reporter at hand, so it warns if it is not UTF-8."""
+
+    def show_warning(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is UnicodeWarning:
+            say(str(message), "dim")
+        else:
+            usual(message, category, *place, **more)
+
+    usual, warnings.showwarning = warnings.showwarning, show_warning
+    try:
+        yield
+    finally:
+        warnings.showwarning = usual
+
+
 def tracked(
     items: Iterable[Item], description: str, total: int | None = None, *, files: Sequence[str] = (), quiet: bool = False
 ) -> Iterable[Item]:
@@ -71,9 +89,12 @@ class ConsoleReporter(Reporter):
     def __init__(self) -> None:
         super().__init__()
         self.failures: list[tuple[Location | None, str]] = []
+        self._told: set[str] = set()
 
     def note(self, message: str) -> None:
-        say(message, "dim")
+        if message not in self._told:  # Each batch of a corpus may find the same thing.
+            self._told.add(message)
+            say(message, "dim")
 
     def failed(self, error: QnlpcError) -> None:
         self.failures.append((error.location, error.message))

@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 from qnlpc.cli.arguments import AngleOptions, LayoutOptions, ModelOptions, OptimisationOptions, make_compiler
 from qnlpc.cli.console import counted, say, tracked
+from qnlpc.cli.outputs import LINE
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Example, read_corpus
 from qnlpc.drawing import Picture, Stage, draw
@@ -20,8 +21,6 @@ from qnlpc.drawing.sizes import Size
 from qnlpc.drawing.terminal import as_ascii
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
-
-LINE = "{line}"
 
 
 def command(
@@ -76,7 +75,7 @@ def command(
     if optimisation and stage == "diagram":
         stage = "optimised"
     compiler, reporter = make_compiler(options, angles, optimisation)
-    examples = iter(read_corpus(file, layout, reporter))
+    examples = iter(read_corpus(file, compiler.layout(layout), reporter))
     only_one = output is not None and LINE not in output
     sentences: Iterable[Sentence]
     if line is not None or only_one:

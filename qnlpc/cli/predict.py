@@ -1,16 +1,13 @@
 """`qnlpc predict`."""
 
 import sys
-from dataclasses import replace
 from json import dumps
 from pathlib import Path
 
 from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, make_compiler, require_files
-from qnlpc.cli.console import counted, say, tracked
+from qnlpc.cli.console import counted, say, show, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
-from qnlpc.cli.outputs import check_outputs
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
-from qnlpc.corpus import Layout
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model.base import Prediction
@@ -52,11 +49,8 @@ def command(
         The most threads for the JIT to use. Default: one per core.
     """
     require_files(files)
-    check_outputs([metrics], [*files, model])
     compiler, reporter = make_compiler(options, optimisation, model=model)
-    trained, layout = compiler.model, layout or Layout()
-    assert trained is not None
-    layout = replace(layout, labels=layout.labels or trained.labels)
+    assert compiler.model is not None
     if (device or DeviceSettings()).samples(backend):
         refuse_workers(workers)
         sampler = open_sampler(compiler, backend or "jit", device)
@@ -64,12 +58,12 @@ def command(
     else:
         predictions = predicted(compiler, files, backend, threads, workers, layout=layout)
 
-    count, scorecard = 0, Scorecard(trained.task, reporter)
+    count, scorecard = 0, Scorecard(compiler.model.task, reporter)
     for prediction in tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty()):
         count += 1
-        print(dumps(_record(prediction)) if json else _row(prediction))
+        show(dumps(_record(prediction)) if json else _row(prediction))
         scorecard.add(prediction.sentence, prediction.label)
-    if scores := scorecard.scores():
+    if scores := scorecard.scores(reporter.failures):
         say(format_score("against the labels", scores))
         if metrics:
             write_atomically(Path(metrics), (dumps(scores) + "\n").encode())

@@ -1,7 +1,6 @@
 """`qnlpc rank`."""
 
 import re
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from json import dumps
@@ -11,8 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from qnlpc.cli.arguments import LayoutOptions, require_files
-from qnlpc.cli.console import ConsoleReporter, counted, say, tracked
-from qnlpc.cli.outputs import check_outputs
+from qnlpc.cli.console import ConsoleReporter, counted, say, show, tracked
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.support.storage import write_atomically
@@ -74,7 +72,6 @@ def command(
     require_files(files)
     if depth < 1 or (qrels and not documents) or (write_qrels and documents):
         raise UsageError("--depth must be at least 1, --qrels needs --documents, and --write-qrels excludes it")
-    check_outputs([output, write_qrels], [*files, model, documents, qrels])
     _spare_other_files(output, _RUN_LINE)
     _spare_other_files(write_qrels, _JUDGEMENT_LINE)
     reporter, layout = ConsoleReporter(), layout or Layout()
@@ -96,7 +93,8 @@ def command(
     if write_qrels:
         write_atomically(Path(write_qrels), "".join(runs.judgement_lines(judgements)).encode())
     if json or not output:
-        sys.stdout.writelines(line for query in run for line in _lines(query, run[query], *shown[query], json=json))
+        for query in run:
+            show("\n".join(_lines(query, run[query], *shown[query], json=json)))
     if judgements:
         say(format_score("against the labels", runs.score(run, judgements)))
     candidates = counted(sum(map(len, run.values())), "candidate")
@@ -139,13 +137,13 @@ def _named(files: Iterable[str], layout: Layout, reporter: Reporter) -> dict[str
 
 def _lines(name: str, scores: dict[str, float], query: str, texts: dict[str, str], *, json: bool) -> Iterable[str]:
     if not json:
-        yield f"{name}  {' '.join(query.split())}\n"
+        yield f"{name}  {' '.join(query.split())}"
     for rank, (candidate, score) in enumerate(runs.ordered(scores), 1):
         if json:
             record = {"query_id": name, "query": query, "rank": rank, "score": score, "id": candidate}
-            yield dumps(record | {"text": texts[candidate]}) + "\n"
+            yield dumps(record | {"text": texts[candidate]})
         else:
-            yield f"{rank:6}  {score:9.4f}  {' '.join(texts[candidate].split())}\n"
+            yield f"{rank:6}  {score:9.4f}  {' '.join(texts[candidate].split())}"
 
 
 def _explain(ranker: Model | Retriever, *, json: bool) -> int:
@@ -153,7 +151,7 @@ def _explain(ranker: Model | Retriever, *, json: bool) -> int:
         raise UsageError("--explain needs a cnm model")
     for number, nearest in enumerate(ranker.kind.explain(ranker), 1):
         plain = f"{number:4}  {' '.join(word for word, _ in nearest)}"
-        print(dumps({"measurement": number, "words": dict(nearest)}) if json else plain)
+        show(dumps({"measurement": number, "words": dict(nearest)}) if json else plain)
     return 0
 
 

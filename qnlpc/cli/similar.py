@@ -18,7 +18,7 @@ from qnlpc.cli.arguments import (
     make_compiler,
     untrained_note,
 )
-from qnlpc.cli.console import counted
+from qnlpc.cli.console import counted, show
 from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.emitters.folder import write_folder, write_stream
 from qnlpc.ir.errors import UsageError
@@ -91,5 +91,5 @@ def compare(
         else:
             span = " [{:.4f}, {:.4f}]".format(*interval) if interval else ""
             note = f"  (unseen: {', '.join(unseen)})" if unseen else ""
-            print(f"{value:.4f}{span}  {pair.first.text} | {pair.second.text}{note}")
+            show(f"{value:.4f}{span}  {pair.first.text} | {pair.second.text}{note}")
     return reporter.finish(f"compared {counted(len(results), 'pair')}{untrained_note(compiler)}{agreement(results)}")

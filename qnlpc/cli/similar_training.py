@@ -41,7 +41,7 @@ def train_pairs(
         Scored pairs that choose the best epoch.
     """
     require_files(files)
-    check_model_output(output, [checkpoint_of(output)], [*files, dev, fitting.vectors if fitting else None])
+    check_model_output(output)
     compiler, reporter = make_compiler(options)
     sets = {"train": [pair for file in files for pair in similarity.read_pairs(compiler, file, layout)]}
     sets |= {"dev": similarity.read_pairs(compiler, dev, layout)} if dev else {}
@@ -81,7 +81,7 @@ def train_words(
         How many words apart two words may be, and still count.
     """
     require_files(files)
-    check_model_output(output, [checkpoint_of(output)], [*files, fitting.vectors if fitting else None])
+    check_model_output(output)
     compiler, reporter = make_compiler(options)
     texts = (example.text for file in files for example in read_corpus(file, layout, reporter))
     limits = {"most_words": most_words, "most_pairs": most_pairs, "window": window}

@@ -19,6 +19,7 @@ from qnlpc.cli.train import NOTHING_TRAINED, SettingsOptions
 from qnlpc.ir.errors import UsageError, suggest
 from qnlpc.model import DIAGRAM
 from qnlpc.model.metrics import aligned
+from qnlpc.model.strays import without_strays
 from qnlpc.options import Options
 from qnlpc.training import Settings, make_trainer
 from qnlpc.training.sweep import VARIABLE, Trial, mean_and_spread, sweep
@@ -67,11 +68,13 @@ def command(
     """
     require_files(files)
     if output:
-        check_model_output(output, [], [*files, dev, settings.vectors if settings else None])
+        check_model_output(output)
     grid, reporter = _grid(vary or []), ConsoleReporter()
     reader = make_trainer(grid.get("kind", [kind])[0], reporter=reporter)
     examples = [example for file in files for example in reader.examples(file, layout)]
     held_out = list(reader.examples(dev, layout)) if dev else []
+    if not (reader.ranks or "task" in grid):
+        examples = without_strays(examples, reporter, settings.task if settings else None, held_out)
     if reporter.counts["failed"] and not skip_failures:
         return reporter.finish(NOTHING_TRAINED)
     reporter.counts.clear()

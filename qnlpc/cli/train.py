@@ -74,10 +74,14 @@ def command(
     """
     require_files(files)
     checkpoint = Path(checkpoint_of(output))
-    check_model_output(output, [log, plot, str(checkpoint)], [*files, dev, settings.vectors if settings else None])
+    check_model_output(output)
     reporter = ConsoleReporter()
     running: dict[str, Any] = {"backend": backend, "threads": threads, **(vars(optimisation) if optimisation else {})}
     if (device or DeviceSettings()).samples(backend):
+        if backend and backend not in EXACT_BACKENDS:
+            from qnlpc.backends.devices import entry_for
+
+            entry_for(backend)  # A name that is unknown is the fault, whatever the optimiser.
         running["sampler"] = partial(open_sampler, backend=backend or "jit", settings=device)
         running["backend"] = backend if backend in EXACT_BACKENDS else None
     trainer = make_trainer(kind, options, settings, reporter=reporter, **running)
@@ -90,7 +94,7 @@ def command(
     if reporter.counts["failed"] and not skip_failures:
         return reporter.finish(NOTHING_TRAINED)
     corpus = trainer.prepare(examples, held_out)
-    if reporter.counts["failed"] and not skip_failures:  # A lexicon may not give every line the common root.
+    if reporter.counts["failed"] and not skip_failures:  # A stray label, or a line without the common root.
         return reporter.finish(NOTHING_TRAINED)
     if resume is False:
         checkpoint.unlink(missing_ok=True)

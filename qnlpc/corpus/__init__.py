@@ -11,7 +11,6 @@ from pkgutil import resolve_name
 
 from qnlpc.corpus.classes import class_files, class_name, class_names, names_a_class
 from qnlpc.corpus.examples import Example, Layout
-from qnlpc.corpus.labels import pointing_out_rare_labels
 from qnlpc.corpus.markup import is_from_the_web, without_html, without_tags
 from qnlpc.ir.errors import InputError, Location
 from qnlpc.reporting import Reporter
@@ -47,7 +46,7 @@ def read_corpus(path: FilePath, layout: Layout | None = None, reporter: Reporter
             "there is no such file; to give a sentence, pipe it: echo '...' | qnlpc COMMAND -", Location(str(path))
         )
     examples = _folder(Path(path), layout, reporter) if Path(path).is_dir() else _file(path, layout, reporter)
-    return pointing_out_rare_labels(without_tags(examples, layout, reporter), reporter)
+    return without_tags(examples, layout, reporter)
 
 
 def _is_a_sentence(path: FilePath) -> bool:

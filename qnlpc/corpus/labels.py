@@ -1,18 +1,12 @@
-"""What a label looks like, and which labels look like slips."""
+"""What a label looks like."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
 
-from qnlpc.corpus.examples import Example, Layout
-from qnlpc.ir.errors import Location
-from qnlpc.reporting import Reporter
+from qnlpc.corpus.examples import Layout
 
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+)?|\.\d+)([eE][-+]?\d+)?")
-# With more distinct labels than this they are scores, and one seen once is no surprise.
-_MOST_CLASSES = 1000
 
 
 def is_label(value: str, layout: Layout) -> bool:
@@ -39,24 +33,3 @@ def is_expected(value: str, layout: Layout) -> bool:
 def class_of(label: str) -> str:
     """`1.0` is the class `1`: spreadsheets and data frames write whole numbers both ways."""
     return re.sub(r"^([-+]?\d+)\.0+$", r"\1", label)
-
-
-def pointing_out_rare_labels(examples: Iterable[Example], reporter: Reporter) -> Iterator[Example]:
-    counts: Counter[str] = Counter()
-    places: dict[str, Location] = {}
-    for example in examples:
-        if example.label is not None and len(counts) <= _MOST_CLASSES:
-            label = class_of(example.label)
-            counts[label] += 1
-            places.setdefault(label, example.place)
-        yield example
-    scores = len(counts) > 20 and all(map(NUMBER.fullmatch, counts))
-    if scores or len(counts) > min(_MOST_CLASSES, counts.total() // 2 + 1) or counts.total() < 4:
-        return
-    commonest: dict[str, str] = {}
-    for label, count in counts.most_common():
-        usual = commonest.setdefault(label.casefold(), label)
-        if usual != label:
-            reporter.note(f"{places[label]}: the label {label!r} is another class than {usual!r}; is that meant?")
-        elif count == 1:
-            reporter.note(f"{places[label]}: the label {label!r} is seen only here")

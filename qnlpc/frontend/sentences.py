@@ -10,6 +10,7 @@ from typing import NamedTuple
 from qnlpc.corpus import Example
 from qnlpc.definition import Definition
 from qnlpc.frontend.parsing import CorpusParser
+from qnlpc.grammars.language import looks_english
 from qnlpc.grammars.readers import Parse
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Diagram
@@ -59,6 +60,8 @@ class Frontend:
         while batch := list(islice(examples, BATCH)):
             if any(example.second is not None for example in batch):
                 raise UsageError("this model labels single texts, not a pair; see `qnlpc similar` and `qnlpc rank`")
+            if self.reader.parses and self.definition.parser != "lexicon":
+                _notice_other_languages([example for example in batch if example.given is None], reporter)
             for example, outcome in zip(batch, self._parser.parse(batch, reporter.counts)):
                 try:
                     if isinstance(outcome, QnlpcError):
@@ -99,3 +102,11 @@ class Frontend:
                 raise UsageError("--rewrite takes passes from diagram to diagram")
             ir = rewritten
         return ir
+
+
+def _notice_other_languages(examples: list[Example], reporter: Reporter) -> None:
+    if not looks_english([example.text for example in examples]):
+        reporter.note(
+            f"{examples[0].place.source}: this text does not look like English, which is all that the parser knows. "
+            "Use --reader cups, which needs no parser; or give a --lexicon, or parses as .auto or .jsonl"
+        )

@@ -8,7 +8,6 @@ from __future__ import annotations
 import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache, partial
 from io import BytesIO
 from itertools import chain, islice
@@ -70,10 +69,7 @@ def spread(
     here and handed on `piece` sentences at a time, so that a short corpus can use workers too.
     """
     workers = Workers(1) if compiler.manager.after else workers or Workers()
-    layout = layout or Layout()
-    if compiler.model and not layout.labels:
-        layout = replace(layout, labels=compiler.model.labels)
-    units = _units(compiler, paths, layout, all_readings, piece)
+    units = _units(compiler, paths, compiler.layout(layout), all_readings, piece)
     job = _Job(compiler, work, all_readings)
     left_over = yield from _here(job, units, workers, piece)
     if left_over is not None:

@@ -13,15 +13,16 @@ import numpy as np
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.unit import IR
-from qnlpc.model import Model
+from qnlpc.model import Model, task
 from qnlpc.model.metrics import Scores
+from qnlpc.model.strays import without_strays
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath
 from qnlpc.training.loop import EpochLoop, EpochRecord, Watch
 from qnlpc.training.settings import SMALL_CORPUS, Settings
 
 Data: TypeAlias = FilePath | Iterable[Example | Sequence[object]]
-Labelled = TypeVar("Labelled")
+Labelled = TypeVar("Labelled", bound=task.Labelled)
 Prepared = TypeVar("Prepared")
 Row = TypeVar("Row")
 
@@ -83,6 +84,8 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
 
     def prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled] = ()) -> Prepared:
         """The first half of `fit`. It serves all trainers of one kind, options, optimizer, task and holdout."""
+        if not self.ranks:
+            examples = without_strays(examples, self.reporter, self.settings.task, dev)
         if not examples:
             raise InputError("there are no examples to train on")
         return self._prepare(examples, dev)

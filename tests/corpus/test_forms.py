@@ -264,8 +264,6 @@ def test_the_reader_says_what_it_took_and_what_looks_wrong():
     assert [note.split("\n")[0] for note in reporter.notes] == [
         "t.csv: reading the text from column 'text', and the label from column 'label'",
         "t.csv:10:1: column 'label' is empty in this row",
-        "t.csv:8:1: the label 'wlid' is seen only here",
-        "t.csv:11:1: the label 'Wild' is another class than 'wild'; is that meant?",
     ]
 
 

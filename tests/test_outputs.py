@@ -20,6 +20,7 @@ CLASHES = [
     "train t.txt -o m --dev {input} --plot {output}",
     "train t.txt -o m --vectors {input} --log {output}",
     "train t.txt -o m --loss kept:loss --log {output}",
+    "compile t.txt --ansatz kept:Star --report {output}",
     "predict t.txt --model {input} --metrics {output}",
     "sweep t.txt --vary start=other,{input} -o {output}",
     "rank t.txt --kind bm25 --documents t.txt --qrels {input} -o {output}",
@@ -52,6 +53,7 @@ def test_an_output_cannot_name_an_input(qnlpc, line):
     ("line", "victim"),
     [
         ("train t.txt -o m --dev m.checkpoint", "m.checkpoint"),
+        ("similar train-words m.checkpoint -o m", "m.checkpoint"),
         ("train sub -o m --log sub/wild.txt", "sub/wild.txt"),
         ("train sub -o m --log sub/wild/1.txt", "sub/wild/1.txt"),
         ("compile sub/0001.ir -o here/sub", "sub/0001.ir"),
@@ -84,3 +86,9 @@ def test_an_output_may_share_a_folder_or_a_name_with_what_it_does_not_replace(qn
         qnlpc("compile", "t.txt", "--reader", "cups", "-o", ".")
         qnlpc("compile", "t.txt", "--reader", "cups", "-o", "cups")
     assert Path("0002.qasm").read_text() == Path("cups/0002.qasm").read_text()
+
+
+def test_a_pipe_is_not_replaced_by_a_file(qnlpc):
+    os.mkfifo("pipe")
+    assert "a pipe or a device" in qnlpc("opt", "t.txt", "-o", "pipe", status=1).err
+    assert Path("pipe").is_fifo()
