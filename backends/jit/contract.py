@@ -79,11 +79,8 @@ def _contract(
     def parts(pointer: ir.Value, tensor: int) -> tuple[ir.Value, ir.Value]:
         return pointer, builder.gep(pointer, [INT(kernel.volume(tensor))])
 
-    with _nest(builder, [axis for axis in loops if axis.c], (a, b, c)) as (a, b, c):
-        if kernel.products >= LONG_PRODUCTS:
-            stopped = builder.icmp_signed("!=", builder.load_atomic(stop, "monotonic", 4), INT32(0))
-            with builder.if_then(stopped, likely=False):
-                _return(builder)
+    written = [axis for axis in loops if axis.c]
+    with _stoppable_nest(builder, written, (a, b, c), kernel.products, stop) as (a, b, c):
         for total in sums:
             builder.store(vector(None), total)
         with _nest(builder, [axis for axis in loops if not axis.c], (a, b)) as (a, b):
@@ -112,6 +109,24 @@ def _nest(builder: ir.IRBuilder, axes: Sequence[Axis], pointers: Sequence[ir.Val
                 builder.gep(p, [builder.mul(i, INT(step))]) if step else p for p, step in zip(pointers, axis.strides)
             ]
         yield pointers
+
+
+@contextmanager
+def _stoppable_nest(
+    builder: ir.IRBuilder, axes: Sequence[Axis], pointers: Sequence[ir.Value], products: int, stop: ir.Value
+) -> Iterator[Sequence[ir.Value]]:
+    """As `_nest`, for loops that make this many products. A long nest returns on `stop`, outside its short loops."""
+    outer = 0
+    while outer < len(axes) and products >= LONG_PRODUCTS:
+        products //= axes[outer].size
+        outer += 1
+    with _nest(builder, axes[:outer], pointers) as pointers:
+        if outer:
+            stopped = builder.icmp_signed("!=", builder.load_atomic(stop, "monotonic", 4), INT32(0))
+            with builder.if_then(stopped, likely=False):
+                _return(builder)
+        with _nest(builder, axes[outer:], pointers) as pointers:
+            yield pointers
 
 
 def _shuffle(builder: ir.IRBuilder, first: ir.Value, picks: Sequence[int], second: ir.Value | None = None) -> ir.Value:
