@@ -33,6 +33,12 @@ def hint(lines: list[str]) -> str | None:
     return None
 
 
+def has_word_before_sentence(line: str) -> bool:
+    """As in `sport She kicks a ball.`, where a lower-case word stands before a capital and a full stop follows."""
+    first, *rest = line.split()
+    return first.islower() and len(rest) > 1 and rest[0].istitle() and rest[-1][-1] in ".!?"
+
+
 def _are_few(words: list[str]) -> bool:
     """Whether the words recur as labels do."""
     return 2 <= len(set(words)) <= min(50, len(words) / 2)

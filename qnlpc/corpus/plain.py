@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from qnlpc.corpus.examples import Example, Layout
-from qnlpc.corpus.hints import hint
+from qnlpc.corpus.hints import has_word_before_sentence, hint
 from qnlpc.corpus.labels import NUMBER, is_expected, is_label
 from qnlpc.corpus.prose import read_prose
 from qnlpc.ir.errors import InputError, Location
@@ -112,6 +112,7 @@ def _has_labels(end: re.Pattern[str], body: list[str], source: str, layout: Layo
     if end is _FIRST:
         known = sum(match[0].startswith("__label__") or is_expected(match["label"], layout) for match in matches)
         some = 3 * known >= len(body) or (known > 0 and len(set(words)) <= 2 * len(layout.labels))
+        some |= not numbers and all(map(has_word_before_sentence, body))
         plausible = some if layout.knows_labels else len(body) > 1 and 4 * known >= 3 * len(body)
     else:
         known = sum(word in layout.labels for word in words)

@@ -25,6 +25,7 @@ def test_numbers_that_the_model_lacks_are_words(layout):
     [
         ("sport She kicks a ball.", WORDS),
         ("She kicks a ball. sport", WORDS),
+        ("garden She plants a rose.\ngarden He digs.", WORDS),
         ("1 owls hunt", NUMBERS),
         ("owls hunt 1", NUMBERS),
         ("2.5 owls hunt", SCORES),
