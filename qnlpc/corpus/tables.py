@@ -178,8 +178,6 @@ def _example(row: Row, choice: Choice, source: str, layout: Layout, delimiter: s
 def _number(label: str, column: Column, delimiter: str) -> str:
     """Spell a decimal comma as a point."""
     label = unicodedata.normalize("NFKC", label)
-    if not NUMBER.fullmatch(label):
-        return label
     if _THOUSANDS.fullmatch(label) and delimiter != ";" and not column.decimal_commas:
         raise InputError(f"{label} may be a fraction or thousands; write it with a point, or without the comma")
-    return label.replace(",", ".").replace("−", "-")
+    return label.replace(",", ".").replace("−", "-") if NUMBER.fullmatch(label) else label
