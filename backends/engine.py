@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -21,7 +21,8 @@ from qnlpc.backends.tape import Tape
 from qnlpc.ir.errors import UsageError
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import Future
+    from queue import SimpleQueue
 
 EXACT_BACKENDS = ("jit", "numpy")
 LOSSES = {"cross-entropy": runtime.CROSS_ENTROPY, "squared-error": runtime.SQUARED_ERROR}
@@ -78,11 +79,32 @@ def usable_cores() -> int:
 
 
 @cache
-def _thread_pool(process: int) -> ThreadPoolExecutor:
-    """One pool per process, because a forked child inherits none of its parent's threads."""
-    from concurrent.futures import ThreadPoolExecutor
+def _thread_pool(process: int) -> SimpleQueue[tuple[Future[None], Callable[[], None]]]:
+    """A queue that threads take calls from. There is one per process, as a forked child inherits no threads.
 
-    return ThreadPoolExecutor(usable_cores(), "qnlpc")
+    A `ThreadPoolExecutor` that is interrupted as it starts a thread loses track of it, and Python then never exits.
+    """
+    from queue import SimpleQueue
+
+    calls: SimpleQueue[tuple[Future[None], Callable[[], None]]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            _complete(*calls.get())
+
+    for _ in range(usable_cores()):
+        threading.Thread(target=serve, name="qnlpc", daemon=True).start()
+    return calls
+
+
+def _complete(future: Future[None], call: Callable[[], None]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            call()
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            future.set_result(None)
 
 
 def _wait_for(future: Future[None]) -> None:
@@ -305,7 +327,11 @@ class Engine:
         running = self._running = []
         try:
             for share in range(0 if watching else 1, shares):
-                running.append(_thread_pool(os.getpid()).submit(calls[share], share, shares, *arguments))
+                from concurrent.futures import Future
+
+                # Noted before it is queued, so that no interruption leaves a call running unseen.
+                running.append(Future())
+                _thread_pool(os.getpid()).put((running[-1], partial(calls[share], share, shares, *arguments)))
             if not watching:
                 calls[0](0, shares, *arguments)
             for future in running:

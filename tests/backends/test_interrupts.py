@@ -2,6 +2,8 @@
 
 import math
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -70,6 +72,26 @@ def test_a_long_batch_stops_part_way_and_leaves_no_trace_in_the_next_gradient(ba
     assert np.count_nonzero(engine._machine.losses) < len(networks) / 2
     np.testing.assert_array_equal(engine.angles, fresh.angles)
     np.testing.assert_equal(engine.loss_and_gradient([0, 1]), fresh.loss_and_gradient([0, 1]))
+
+
+def test_python_exits_after_ctrl_c_at_the_start_of_a_thread(checkout):
+    script = """
+import sys, threading
+from qnlpc import Compiler
+start = threading.Thread.start
+def interrupted(thread):
+    start(thread)
+    raise KeyboardInterrupt
+compiler = Compiler(qubits="n=2")
+sentences = list(compiler.read(sys.argv[1]))
+threading.Thread.start = interrupted
+try:
+    list(compiler.run(sentences, "jit", threads=2))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+    command = [sys.executable, "-c", script, checkout / "benchmarks/workloads/varied.jsonl"]
+    assert subprocess.run(command, timeout=120).returncode == 130
 
 
 @pytest.mark.parametrize("backend", ["jit", "numpy"])
