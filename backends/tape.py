@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from qnlpc.backends.kernels import Kernel
 from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.routine import Routine, aligned, plan_part, plan_sentence
+from qnlpc.backends.planning.trees import plan_tree
 from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
@@ -41,6 +43,7 @@ class Tape:
         self.largest = 1
         self._parts: dict[int, tuple[Network, Routine]] = {}
         self._definitions: dict[Box, tuple[int, Network | None]] = {}
+        self._bases: list[tuple[int, int]] = []
         self._inlined: set[Box] = set()
         self._shapes: dict[object, Routine] = {}
         self._cells: dict[Routine, list[int]] = {}
@@ -71,11 +74,8 @@ class Tape:
             self._definitions[box] = slots, network.parts[number]
             self._add_word(box, slots, part_routine)
 
-        rows = [self.boxes[box] for box in network.boxes]
-        bases: list[int] = []
-        for row, slots in zip(rows, network.slots):
-            word = self.words[row]
-            bases += (word.address, word.address + aligned(slots))
+        rows = list(map(self.boxes.__getitem__, network.boxes))
+        bases = list(chain.from_iterable(map(self._bases.__getitem__, rows)))
         first_use = len(self.uses)
         self.uses.extend(dict.fromkeys(rows))
         first, last = self._append(routine, bases)
@@ -108,7 +108,7 @@ class Tape:
             if len(self._shapes) == _REMEMBERED_SHAPES:
                 self._shapes.clear()
                 self._cells.clear()
-            routine = self._shapes[key] = plan_sentence(network)
+            routine = self._shapes[key] = plan_tree(network) or plan_sentence(network)
         return routine
 
     def _part_routine(self, part: Network | None) -> Routine:
@@ -130,18 +130,19 @@ class Tape:
         # A rotation keeps its cosine and sine after its result.
         length = aligned(slots) + aligned(2 * routine.result_size + 2)
         address = self._allocate(length)
-        first, last = self._append(routine, [address, address + aligned(slots)])
+        self._bases.append((address, address + aligned(slots)))
+        first, last = self._append(routine, self._bases[-1])
         self.boxes[box] = len(self.words)
         self.words.append(WordRow(first, last, address, length, self.slot_count, slots, routine.scratch))
         self.word_costs.append(routine.nanoseconds)
         self.slot_count += slots
 
-    def _append(self, routine: Routine, bases: list[int]) -> tuple[int, int]:
+    def _append(self, routine: Routine, bases: Sequence[int]) -> tuple[int, int]:
         cells = self._linked(routine).copy()
         for cell, base in routine.patches:
             cells[cell] += bases[base]
         first = len(self.steps) // 4
-        self.steps.extend(cells)
+        self.steps.fromlist(cells)
         return first, len(self.steps) // 4
 
     def _linked(self, routine: Routine) -> list[int]:

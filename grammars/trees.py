@@ -21,6 +21,11 @@ def _node(number: int, *inputs: int) -> Node:
     return Node(Kind.BOX, inputs, (number,), number)
 
 
+@lru_cache(maxsize=1 << 15)
+def _word(name: str) -> Box:
+    return Box(name, (), PHRASE)
+
+
 @lru_cache(maxsize=1 << 12)
 def _merge(name: str) -> Box:
     return Box(name, PHRASE * 2, PHRASE)
@@ -51,9 +56,10 @@ class Tree(Reader):
         boxes: list[Box] = []
         nodes: list[Node] = []
         phrases: list[int] = []
+        words = parse.words
         for number, item in enumerate(self.postfix(parse)):
             if isinstance(item, int):
-                boxes.append(Box(parse.words[item], (), PHRASE))
+                boxes.append(_word(words[item]))
                 nodes.append(_node(number))
                 phrases.append(number)
             else:
@@ -115,21 +121,25 @@ class Unibox(Tree):
         derivation = parse.derivation
         steps = derivation.steps
         heights: list[int] = []
+        word = Rule.WORD  # Looking up an enum's member is slow.
         for rule, _, left, right in steps:
-            heights.append(
-                0 if rule is Rule.WORD else heights[left] if right < 0 else 1 + max(heights[left], heights[right])
-            )
-        waiting: list[int | str] = [len(steps) - 1]
-        while waiting:
-            item = waiting.pop()
-            if isinstance(item, str):
-                yield item
-            elif (step := steps[item]).rule is Rule.WORD:
-                yield step.left
-            elif step.right < 0:
-                waiting.append(step.left)
+            if right < 0:
+                heights.append(0 if rule is word else heights[left])
             else:
-                waiting += (self.merge_name(derivation, step, heights[item]), step.right, step.left)
+                heights.append(1 + (heights[left] if heights[left] > heights[right] else heights[right]))
+        # From the root down and from the right, which is the postfix order backwards.
+        items: list[int | str] = []
+        waiting = [len(steps) - 1]
+        while waiting:
+            rule, _, left, right = step = steps[number := waiting.pop()]
+            if rule is word:
+                items.append(left)
+            elif right < 0:
+                waiting.append(left)
+            else:
+                items.append(self.merge_name(derivation, step, heights[number]))
+                waiting += (left, right)
+        return reversed(items)
 
 
 @dataclass(frozen=True)

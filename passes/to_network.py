@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
-from qnlpc.ir.diagram import Box, Diagram, Kind
+from qnlpc.ir.diagram import Box, Diagram, Kind, Node
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.gates import GATES
 from qnlpc.ir.network import BOX, REVERSE, ZERO, Network, NetworkBuilder, Tensor
@@ -31,10 +32,18 @@ class Part(NamedTuple):
 
 def diagram_to_network(diagram: Diagram, dimension: Callable[[Simple], int], part_of: Callable[[Box], Part]) -> Network:
     """The open indices are the diagram's inputs, then its outputs."""
-    builder = NetworkBuilder()
-    for wire in diagram.wires:
-        builder.index(dimension(wire))
+    dimensions = {wire: dimension(wire) for wire in set(diagram.wires)}
+    sizes = tuple(map(dimensions.__getitem__, diagram.wires))
     parts = list(map(part_of, diagram.boxes))
+    networks, slots, traced, _ = zip(*parts) if parts else [()] * 4
+    boxed = tuple(map(_box_tensor, diagram.nodes))
+    plain = all(size > 1 and not wire.winding % 2 for wire, size in dimensions.items()) and max(traced, default=1) == 1
+    if plain and all(boxed) and not diagram.inputs:
+        # Boxes alone join no wires, so each wire is an index as it stands.
+        return Network(sizes, cast(tuple[Tensor, ...], boxed), diagram.outputs, (), diagram.boxes, slots, networks)
+    builder = NetworkBuilder()
+    for size in sizes:
+        builder.index(size)
     discarded: list[int] = []
     for kind, inputs, outputs, box in diagram.nodes:
         if box >= 0:
@@ -59,12 +68,12 @@ def diagram_to_network(diagram: Diagram, dimension: Callable[[Simple], int], par
         if diagram.wires[index].winding % 2 and builder.sizes[index] > 2 and all(p.odd_wires_reversed for p in parts):
             opened[place] = builder.index(builder.sizes[index])
             builder.tensors.append(Tensor(REVERSE, (index, opened[place])))
-    return replace(
-        builder.build(opened, discarded),
-        boxes=diagram.boxes,
-        slots=tuple([part.slots for part in parts]),
-        parts=tuple([part.network for part in parts]),
-    )
+    return replace(builder.build(opened, discarded), boxes=diagram.boxes, slots=slots, parts=networks)
+
+
+@lru_cache(maxsize=1 << 14)
+def _box_tensor(node: Node) -> Tensor | None:
+    return Tensor(BOX, node.inputs + node.outputs, node.box) if node.kind is Kind.BOX else None
 
 
 def word_part(word: WordCircuit, dom: Type, cod: Type, width: Callable[[Simple], int]) -> Part:

@@ -20,8 +20,8 @@ from qnlpc.ir.network import BOX, ONES, WEIGHTS, Network, Tensor, constant_entri
 # Constants are multiplied into a neighbouring rotation at planning time while the result stays this small.
 _FOLDED_SIZE = 16
 # No product of twice this many unit tensors can leave the range of a float.
-_FACTORS_PER_RESCALE = 10
-_STEP_NANOSECONDS, _ROTATION_NANOSECONDS, _PRODUCT_NANOSECONDS = 6.0, 25.0, 0.4
+FACTORS_PER_RESCALE = 10
+STEP_NANOSECONDS, _ROTATION_NANOSECONDS, _PRODUCT_NANOSECONDS = 6.0, 25.0, 0.4
 
 
 class Address(NamedTuple):
@@ -107,7 +107,7 @@ class _Planner:
         *merges, last = contraction_order([t.indices for t in tensors], network.outputs, network.sizes)
         for left, right, indices in merges:
             value = self.merge(values[left], values[right], indices)
-            if isinstance(value, _Stored) and value.factors >= _FACTORS_PER_RESCALE and not self.is_part:
+            if isinstance(value, _Stored) and value.factors >= FACTORS_PER_RESCALE and not self.is_part:
                 value = self.rescale(value)
             values.append(value)
         final = self.merge(values[last.left], values[last.right], last.result, destination, last=True)
@@ -208,5 +208,5 @@ class _Planner:
                 routine.patches.append((cell, base))
             elif constant:
                 routine.constants.append((cell, constant))
-        routine.nanoseconds += _STEP_NANOSECONDS
+        routine.nanoseconds += STEP_NANOSECONDS
         return c
