@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from json import dumps
 from statistics import fmean
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 from cyclopts import CycloptsError, Parameter, convert
 
@@ -37,7 +37,7 @@ def command(
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     json: bool = False,
     skip_failures: bool = False,
-    backend: str | None = None,
+    backend: Literal["jit", "numpy"] | None = None,
     layout: LayoutOptions = None,
     options: ModelOptions = None,
     settings: SettingsOptions = None,

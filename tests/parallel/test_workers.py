@@ -129,3 +129,9 @@ def test_a_sweep_is_its_trainings(qnlpc, corpus, cluster):
 def test_a_slip_in_a_sweep_stops_it_before_any_training(qnlpc, corpus, vary, message):
     outcome = qnlpc("sweep", "clean.txt", "--lexicon", "l.lex", "--vary", vary, "--json", status=2)
     assert message in outcome.err and not outcome.out
+
+
+@pytest.mark.parametrize("backend", ["gpu", "aer"])
+def test_a_sweep_takes_only_an_exact_backend(qnlpc, corpus, backend):
+    outcome = qnlpc("sweep", "clean.txt", "--lexicon", "l.lex", "--backend", backend, "--json", status=2)
+    assert "numpy" in outcome.err and not outcome.out
