@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from qnlpc.compiler import Compiler
-from qnlpc.drawing.history import Step
+from qnlpc.drawing.history import Snapshot
 from qnlpc.frontend import Sentence
 from qnlpc.ir import Circuit, Diagram, Kind
 from qnlpc.ir.errors import QnlpcError
@@ -29,13 +29,13 @@ _COLUMNS = {
 }
 
 
-def costs_by_level(compiler: Compiler, sentence: Sentence, steps: list[Step]) -> dict[type, Rows]:
+def costs_by_level(compiler: Compiler, sentence: Sentence, steps: list[Snapshot]) -> dict[type, Rows]:
     """A row for each step. A diagram that is being optimised is also priced by what the ansatz makes of it."""
     tables: dict[type, Rows] = {type(step.ir): [] for step in steps}
     start = next(index for index, step in enumerate(steps) if step.ir is sentence.ir)
     diagrams = [next(same) for ir, same in groupby(steps[start:], lambda step: step.ir) if isinstance(ir, Diagram)]
     ansatz = compiler.ansatz
-    priced = [Step(f"{name}, then {ansatz.name}", ansatz(ir)) for name, ir in diagrams[:-1] if Circuit in tables]
+    priced = [Snapshot(f"{name}, then {ansatz.name}", ansatz(ir)) for name, ir in diagrams[:-1] if Circuit in tables]
     log_norm = None
     for name, ir in [*priced, *steps]:
         if isinstance(ir, Circuit):

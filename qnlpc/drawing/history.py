@@ -11,16 +11,16 @@ from qnlpc.ir.unit import IR
 from qnlpc.passes.manager import PassManager
 
 
-class Step(NamedTuple):
+class Snapshot(NamedTuple):
     name: str
     ir: IR
 
 
-def history(compiler: Compiler, sentence: Sentence, *, diagrams_only: bool = False) -> list[Step]:
+def history(compiler: Compiler, sentence: Sentence, *, diagrams_only: bool = False) -> list[Snapshot]:
     """From the reader's diagram to the end of the pipeline, or only as far as the ansatz."""
     definition = compiler.definition
-    steps = [Step(definition.reader.name if sentence.parse.words else "input", sentence.ir)]
-    manager = PassManager(lambda pass_, ir: steps.append(Step(pass_.name, ir)))
+    steps = [Snapshot(definition.reader.name if sentence.parse.words else "input", sentence.ir)]
+    manager = PassManager(lambda pass_, ir: steps.append(Snapshot(pass_.name, ir)))
     if definition.rewrites and sentence.parse.words:
         steps[0] = steps[0]._replace(ir=definition.reader(sentence.parse))
         manager.run(definition.rewrites, steps[0].ir)

@@ -10,7 +10,7 @@ from qnlpc import __version__
 from qnlpc.compiler import Compiler
 from qnlpc.drawing import draw
 from qnlpc.drawing.costs import Costs, Rows, costs_by_level
-from qnlpc.drawing.history import Step, history
+from qnlpc.drawing.history import Snapshot, history
 from qnlpc.drawing.picture import write_file
 from qnlpc.drawing.scene import MAX_TITLE, legible
 from qnlpc.frontend import Sentence
@@ -107,7 +107,7 @@ Success is the chance of keeping a shot, with {angles}.</p>
             for kind, rows in tables.items()
         ]
         if isinstance(sentence.parse.known, Derivation):
-            parts.append(_figure(Step("CCG derivation", sentence.parse.known)))
+            parts.append(_figure(Snapshot("CCG derivation", sentence.parse.known)))
         for before, step in zip([None, *steps], steps):
             changed = before is None or before.ir != step.ir
             parts.append(_figure(step) if changed else f"<p><b>{escape(step.name)}</b> changed nothing.</p>")
@@ -139,7 +139,7 @@ def _table(corner: str, rows: Rows, *, compare: bool = False) -> str:
     return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>\n{"".join(lines)}</tbody></table></div>'
 
 
-def _figure(step: Step) -> str:
+def _figure(step: Snapshot) -> str:
     """Circuits are Qiskit's text, which takes a small part of the time and space of its SVG."""
     name, ir = step
     try:
