@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from subprocess import PIPE
 
@@ -75,6 +76,33 @@ def test_a_signal_ends_the_workers_too(start, number, status, said):
     assert ending(process)[::2] == (status, said)
     running = [each for each in psutil.wait_procs(workers, timeout=2)[1] if each.status() != psutil.STATUS_ZOMBIE]
     assert len(workers) >= 2 and not running
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is Aer forked")
+@pytest.mark.parametrize(
+    ("backend", "target", "number", "status", "said"),
+    [
+        ("aer", "group", signal.SIGINT, 130, "interrupted"),
+        ("fake_torino", "command", signal.SIGTERM, 143, ""),
+        ("aer", "command", signal.SIGKILL, -signal.SIGKILL, ""),
+        ("aer", "emulator", signal.SIGKILL, 1, "the emulator was killed"),
+    ],
+)
+def test_a_signal_ends_a_long_simulation(start, backend, target, number, status, said):
+    Path("t.txt").write_text("owls hunt")
+    wide = ("--reader", "stairs", "--qubits", "11" if backend == "aer" else "6", "--layers", "20", "-O0")
+    process = start("run", "t.txt", *wide, "--backend", backend, "--shots", "10000000")
+    command = psutil.Process(process.pid)
+    try:
+        while not (busy := [child for child in command.children() if child.cpu_times().user > 0.3]):
+            assert process.poll() is None and command.cpu_times().user < 30
+            time.sleep(0.05)
+        os.kill({"group": -process.pid, "command": process.pid, "emulator": busy[0].pid}[target], number)
+        # The emulator shares the pipes, so they close only once it has ended too.
+        ended, _, err = ending(process)
+    finally:
+        process.kill()
+    assert ended == status and said in err and "Traceback" not in err
 
 
 def test_the_kernel_cache_shared_damaged_or_unwritable(start):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from fnmatch import fnmatchcase
 
-from qnlpc.backends.devices.base import Device, Histogram, Limits, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits, RemoteDevice, Status
 from qnlpc.ir.errors import UsageError, suggest
 from qnlpc.ir.support.registry import Registry
 
-__all__ = ["DEVICES", "Device", "Histogram", "Limits", "RemoteDevice", "Status", "Task", "open_device"]
+__all__ = ["DEVICES", "Device", "DeviceTask", "Histogram", "Limits", "RemoteDevice", "Status", "open_device"]
 
 _HERE = "qnlpc.backends.devices"
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, SupportsInt
 
 import numpy as np
 
-from qnlpc.backends.devices.base import Device, Histogram, Limits, Task
+from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits
 from qnlpc.backends.devices.faults import DeviceError, quotable
+from qnlpc.backends.devices.forked import interruptibly
 from qnlpc.backends.measurement import MEASURE, plan_readout
 from qnlpc.ir.circuit import RESET, Circuit, without_reuse
 from qnlpc.ir.errors import require
@@ -23,6 +24,8 @@ BITS = "c"
 # the single wide simulation is the faster.
 _UNFOLDED_QUBITS = 18
 _SMALL_QUBITS = 14
+# Ctrl-C can wait for a simulation this short.
+_BRIEF_SECONDS = 0.3
 
 
 def to_qiskit(shape: Circuit) -> QuantumCircuit:
@@ -46,20 +49,36 @@ def slot_values(circuit: QuantumCircuit, angles: Sequence[float]) -> list[float]
     return [angles[parameter.index] for parameter in circuit.parameters]
 
 
-def simulate(simulator: AerSimulator, tasks: Sequence[Task], seed: SupportsInt, **options: object) -> list[Histogram]:
+def simulate(
+    simulator: AerSimulator, tasks: Sequence[DeviceTask], seed: SupportsInt, noisy_qubits: int = 0, **options: object
+) -> list[Histogram]:
     """Run tasks whose programs are Qiskit circuits, and whose shots are equal, in one call.
 
     Where Aer simulates shot by shot, the seeds of one circuit's shots run into the next's; send those alone.
     """
     # Aer's own `parameter_binds` silently leaves controlled rotations at zero.
     circuits = [circuit.assign_parameters(slot_values(circuit, angles)) for circuit, angles, _ in tasks]
-    result = simulator.run(circuits, shots=tasks[0].shots, seed_simulator=int(seed), **options).result()
-    if not result.success:
-        raise DeviceError(f"Aer failed: {quotable(result.status)}")
-    return [
-        {format(int(key, 16), f"0{circuit.num_clbits}b")[::-1]: n for key, n in experiment.data.counts.items()}
-        for circuit, experiment in zip(circuits, result.results, strict=True)
-    ]
+    shots = tasks[0].shots
+
+    def histograms() -> list[Histogram]:
+        result = simulator.run(circuits, shots=shots, seed_simulator=int(seed), **options).result()
+        if not result.success:
+            raise DeviceError(f"Aer failed: {quotable(result.status)}")
+        return [
+            {format(int(key, 16), f"0{circuit.num_clbits}b")[::-1]: n for key, n in experiment.data.counts.items()}
+            for circuit, experiment in zip(circuits, result.results, strict=True)
+        ]
+
+    is_brief = sum(_seconds(circuit, shots, noisy_qubits) for circuit in circuits) < _BRIEF_SECONDS
+    return histograms() if is_brief else interruptibly(histograms)
+
+
+def _seconds(circuit: QuantumCircuit, shots: int, noisy_qubits: int) -> float:
+    """Roughly how long one core takes. Noise takes a pass for each shot, or for each row of a density matrix."""
+    amplitudes = 1 << (noisy_qubits or circuit.num_qubits)
+    passes = shots if RESET in circuit.count_ops() else min(shots, amplitudes) if noisy_qubits else 1
+    per_gate = 1e-6 + amplitudes * (2e-8 if noisy_qubits else 2e-9)
+    return 1e-6 * shots + passes * len(circuit) * per_gate
 
 
 class Aer(Device):
@@ -76,8 +95,8 @@ class Aer(Device):
         unfolded = without_reuse(circuit)
         return to_qiskit(unfolded if unfolded.width <= _UNFOLDED_QUBITS else circuit)
 
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
-        def batch(task: Task) -> object:
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
+        def batch(task: DeviceTask) -> object:
             small = task.program.num_qubits <= _SMALL_QUBITS and RESET not in task.program.count_ops()
             return task.shots if small else object()
 

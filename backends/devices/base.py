@@ -20,7 +20,7 @@ Histogram = dict[str, int]
 """How often each string of bits was seen. Character k is bit k of `plan_readout`."""
 
 
-class Task(NamedTuple):
+class DeviceTask(NamedTuple):
     """One circuit to run. `program` is what `Device.fit` made of it, and `angles` fills its slots, in radians."""
 
     program: Any
@@ -78,7 +78,7 @@ class Device(ABC):
         return None
 
     @abstractmethod
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]: ...
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]: ...
 
     def check_width(self, width: int) -> None:
         if self.limits.qubits is not None and width > self.limits.qubits:
@@ -103,11 +103,11 @@ class RemoteDevice(Device):
         """Whether the vendor's store holds a login, for `qnlpc backends`. Imports and contacts nothing."""
         return True
 
-    def cost(self, tasks: Sequence[Task]) -> float:
+    def cost(self, tasks: Sequence[DeviceTask]) -> float:
         """An estimate for one job, in `unit`."""
         return sum(task.shots for task in tasks)
 
-    def upload(self, task: Task) -> Any:
+    def upload(self, task: DeviceTask) -> Any:
         """Do what can be done for free before `submit`."""
         return task
 
@@ -132,5 +132,5 @@ class RemoteDevice(Device):
     @abstractmethod
     def cancel(self, job: str) -> None: ...
 
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         raise DeviceError(f"{self.name} charges for its jobs, so they must go through a Sampler, which records them")

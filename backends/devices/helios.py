@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from qnlpc.backends.devices.base import EMULATED_QUBITS, Device, Histogram, Limits, Task
+from qnlpc.backends.devices.base import EMULATED_QUBITS, Device, DeviceTask, Histogram, Limits
 from qnlpc.backends.devices.tket_backend import bit_order, squashed, substituted
 from qnlpc.backends.tket import shape_to_tket
 from qnlpc.ir.circuit import Circuit
@@ -48,7 +48,7 @@ class Helios(Device):
     def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
         return squashed(substituted(program, angles), "Rx")
 
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         raise UsageError(
             "qnlpc does not submit to Helios; `compile --target Helios-1 --emit qir` writes its programs, "
             "and `--backend selene` runs them on its emulator"
@@ -60,7 +60,7 @@ class Selene(Helios):
     needs, extra = (*Helios.needs, "selene_sim", "qir_qis"), "selene"
     limits = Limits(qubits=EMULATED_QUBITS)
 
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         selene, qis = require("selene_sim", self.extra), require("qir_qis", self.extra)
         histograms = []
         for program, angles, shots in tasks:

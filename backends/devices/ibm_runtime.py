@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnlpc.backends.devices.aer import BITS, slot_values
-from qnlpc.backends.devices.base import Histogram, JobState, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import DeviceTask, Histogram, JobState, RemoteDevice, Status
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.ibm_targets import IbmTarget
 from qnlpc.ir.errors import QnlpcError, require
@@ -53,7 +53,7 @@ class IbmRuntime(IbmTarget, RemoteDevice):
             backend.target  # noqa: B018  (fetched on first use, which must be in here)
             self.adopt(backend)
 
-    def cost(self, tasks: Sequence[Task]) -> float:
+    def cost(self, tasks: Sequence[DeviceTask]) -> float:
         from qiskit.exceptions import QiskitError
 
         def shot_seconds(circuit: QuantumCircuit) -> float:
@@ -64,7 +64,7 @@ class IbmRuntime(IbmTarget, RemoteDevice):
 
         return _JOB_SECONDS + sum(task.shots * shot_seconds(task.program) for task in tasks)
 
-    def submit(self, name: str, uploads: Sequence[Task]) -> str:
+    def submit(self, name: str, uploads: Sequence[DeviceTask]) -> str:
         pubs: list[tuple[Any, ...]] = []
         for _, alike in groupby(uploads, lambda task: id(task.program)):
             tasks = list(alike)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnlpc.backends.devices.aer import simulate, slot_values, to_qiskit
-from qnlpc.backends.devices.base import Device, Histogram, Limits, Task
+from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits
 from qnlpc.backends.devices.faults import quotable
 from qnlpc.ir.circuit import RESET, Circuit
 from qnlpc.ir.errors import LimitError, UsageError, require, suggest
@@ -72,9 +72,10 @@ class FakeIbm(IbmTarget):
         self.adopt(fakes[name]())
         self._simulator = lru_cache(64)(self._noisy_simulator)
 
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         seeds = np.random.default_rng(seed).integers(1 << 40, size=len(tasks))
-        return [simulate(self._simulator(_used(task.program)), [task], own)[0] for task, own in zip(tasks, seeds)]
+        runs = zip(tasks, seeds, [_used(task.program) for task in tasks])
+        return [simulate(self._simulator(qubits), [task], own, len(qubits))[0] for task, own, qubits in runs]
 
     def fit(self, circuit: Circuit) -> QuantumCircuit:
         routed = super().fit(circuit)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from qnlpc.backends.devices.base import Histogram, JobState, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import DeviceTask, Histogram, JobState, RemoteDevice, Status
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.quantinuum import H2, hqc
 from qnlpc.backends.devices.tket_backend import histogram
@@ -44,10 +44,10 @@ class Nexus(RemoteDevice, H2):
     def has_login() -> bool:
         return (Path.home() / os.environ.get("NEXUS_TOKEN_PATH", ".qnx/auth") / "token.json").is_file()
 
-    def cost(self, tasks: Sequence[Task]) -> float:
+    def cost(self, tasks: Sequence[DeviceTask]) -> float:
         return sum(hqc(self.native(program, angles), shots) for program, angles, shots in tasks)
 
-    def upload(self, task: Task) -> Any:
+    def upload(self, task: DeviceTask) -> Any:
         key = id(task.program), task.angles
         if key not in self._uploaded:
             with self._client() as qnexus:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from json import dumps, loads
 from typing import TYPE_CHECKING, Any
 
-from qnlpc.backends.devices.base import Device, Histogram, JobState, Limits, RemoteDevice, Status, Task
+from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, JobState, Limits, RemoteDevice, Status
 from qnlpc.backends.devices.faults import DeviceError, Unreachable, quotable
 from qnlpc.backends.measurement import REGISTER_BITS, REGISTER_STEMS
 from qnlpc.backends.tket import shape_to_tket
@@ -97,7 +97,7 @@ class TketDevice(Device):
     def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
         return substituted(program, angles)
 
-    def run(self, tasks: Sequence[Task], seed: int) -> list[Histogram]:
+    def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         histograms = []
         for index, (program, angles, shots) in enumerate(tasks):
             # Simulators count up from the seed shot by shot, so seeds that lie close give the same shots.
@@ -118,7 +118,7 @@ class RemoteTket(RemoteDevice, TketDevice):
         # `process_circuits` may stop half way, with no word of what it started.
         self.limits = self.limits._replace(tasks=1)
 
-    def upload(self, task: Task) -> tuple[pytket.Circuit, int]:
+    def upload(self, task: DeviceTask) -> tuple[pytket.Circuit, int]:
         return self.native(task.program, task.angles), task.shots
 
     def submit(self, name: str, uploads: Sequence[Any]) -> str:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential_jitter
 
-from qnlpc.backends.devices.base import RemoteDevice, Task
+from qnlpc.backends.devices.base import DeviceTask, RemoteDevice
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable
 from qnlpc.sampling.orders import ShotBatch
 from qnlpc.sampling.records import OPEN_STATES, Job, Record
@@ -55,7 +55,7 @@ class Tracker:
             self._settle(job)
         self.refresh()
 
-    def submit(self, pieces: Sequence[ShotBatch], tasks: Sequence[Task]) -> None:
+    def submit(self, pieces: Sequence[ShotBatch], tasks: Sequence[DeviceTask]) -> None:
         device = self.device
         uploads = [patiently(partial(device.upload, task)) for task in tasks]
         job = Job(self.record.new_name(), list(pieces), device.cost(tasks), 0.0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from qnlpc.backends.devices.base import Limits, Task
+from qnlpc.backends.devices.base import DeviceTask, Limits
 from qnlpc.frontend import Sentence
 from qnlpc.ir.circuit import Circuit
 from qnlpc.sampling.results import Decoder
@@ -16,7 +16,7 @@ class Order(NamedTuple):
 
     sentence: Sentence
     circuit: Circuit
-    task: Task
+    task: DeviceTask
     decoder: Decoder
 
 
@@ -52,5 +52,5 @@ def pack(orders: Sequence[Order], wanted: Iterable[int], limits: Limits) -> list
     return jobs
 
 
-def tasks_of(orders: Sequence[Order], job: Iterable[ShotBatch]) -> list[Task]:
+def tasks_of(orders: Sequence[Order], job: Iterable[ShotBatch]) -> list[DeviceTask]:
     return [orders[piece.order].task._replace(shots=piece.shots) for piece in job]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qnlpc.backends.devices.base import Device, Limits, RemoteDevice, Task
+from qnlpc.backends.devices.base import Device, DeviceTask, Limits, RemoteDevice
 from qnlpc.backends.devices.shapes import Shapes
 from qnlpc.compiler import Compiler
 from qnlpc.evaluation import Result, SentenceEvaluator
@@ -86,13 +86,13 @@ class Planner:
         if self._shapes is None:
             if isinstance(exact, QnlpcError):
                 raise exact
-            return Order(sentence, circuit, Task(exact.probabilities, (), shots), decoder)
+            return Order(sentence, circuit, DeviceTask(exact.probabilities, (), shots), decoder)
         paid = isinstance(self.device, RemoteDevice)
         if paid or not keep_empty:
             _check_hope(decoder, shots, paid=paid)
         (program, readout), angles = self._shapes.fit(circuit)
         decoder = decoder._replace(postselect=list(readout.postselect), outputs=list(readout.outputs))
-        return Order(sentence, circuit, Task(program, angles, shots), decoder)
+        return Order(sentence, circuit, DeviceTask(program, angles, shots), decoder)
 
     def _circuit_for_scale(self, compiler: Compiler, sentence: Sentence) -> Circuit:
         """Drawn shots need only the circuit's scale, which says how many of them a device would keep."""

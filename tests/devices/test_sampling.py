@@ -11,6 +11,7 @@ from oracles import circuit_weights
 from qnlpc import Compiler, DeviceSettings, Sampler
 from qnlpc.angles import SeededAngles
 from qnlpc.backends.devices import Device, Limits, open_device
+from qnlpc.backends.devices.forked import interruptibly
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.errors import LimitError
 from qnlpc.ir.gates import GATES
@@ -19,6 +20,21 @@ from qnlpc.sampling.shots import draw_counts, wilson_interval
 
 slow = pytest.mark.skipif(not os.environ.get("QNLPC_TEST_SELENE"), reason="Selene's first build is slow")
 SELENE = pytest.param("selene", marks=slow)
+
+
+@pytest.mark.parametrize("backend", ["aer", "fake_bogota"])
+def test_a_simulation_in_a_fork_gives_the_same_shots(monkeypatch, backend):
+    def counts(brief_seconds):
+        monkeypatch.setattr("qnlpc.backends.devices.aer._BRIEF_SECONDS", brief_seconds)
+        [sample] = Sampler(Compiler(), backend, DeviceSettings(shots=500)).sample("owls hunt")
+        return sample.counts.tolist()
+
+    assert counts(math.inf) == counts(0)
+
+
+def test_an_error_comes_back_from_a_fork():
+    with pytest.raises(ZeroDivisionError):
+        interruptibly(lambda: 1 / 0)
 
 
 def rows_of(samples):
