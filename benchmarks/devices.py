@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import compare, heading, lambeq_diagram, once, steady
 
-from qnlpc import Compiler, DeviceSettings, Model, Sampler, Sentence, Trainer
+from qnlpc import Compiler, DeviceSettings, Model, Options, Sampler, Sentence, Trainer
 from qnlpc.grammars.jsonl import to_line
 from qnlpc.model.prediction import Prediction, predict
 from qnlpc.reporting import TolerantReporter
@@ -76,7 +76,7 @@ def _correct(made: Collection[Prediction], test: list[Sentence]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path)
-    data, trainer = parser.parse_args().data, Trainer()
+    data, trainer = parser.parse_args().data, Trainer(Options(ansatz="iqp"))
     train, dev, test = (
         trainer.labelled(data / f"{part}.txt" if data else CORPORA / f"topics-{part}.txt")
         for part in ("train", "dev", "test")

@@ -49,7 +49,7 @@ def epoch(kind: CNM, rows: list[tuple[str, str, int]]) -> tuple[float, float]:
             result.append((process_time() - start, record.train_loss))
             yield record
 
-    trainer = KindTrainer(kind, settings=Settings(epochs=1, holdout=0))
+    trainer = KindTrainer(settings=Settings(epochs=1, holdout=0), kind=kind)
     trainer.fit(trainer.labelled(rows), watch=watch)
     return result[0]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -70,19 +70,24 @@ class Reader:
     """Draws a parse as a diagram. A subclass's fields are its options.
 
     One that clears `parses` gets only the words, and skips the parser. One that sets `reads_texts` gets a parse of
-    each sentence of its line. `ansatz` and `ansatz_options` are the defaults that go with the reader; model files
-    rely on them, so they never change. `training` holds default settings for Adam. With `starts_neutral`, training
-    starts from boxes that favour no outcome and lose no input.
+    each sentence of its line. `ansatz` and `ansatz_options` are the defaults that go with the reader. `training` holds
+    default settings for Adam. With `starts_neutral`, training starts from boxes that favour no outcome and lose no
+    input.
     """
 
     name: ClassVar[str]
     parses: ClassVar[bool] = True
     reads_texts: ClassVar[bool] = False
-    word_type: ClassVar[str] = "n"  # of a noun on its own
+    has_root: ClassVar[bool] = True  # whether training must give all sentences one root
+    word_type: ClassVar[str] = "n"  # of a noun on its own; empty if words are not states
     ansatz: ClassVar[str] = "iqp"
     ansatz_options: ClassVar[Mapping[str, Any]] = {}
     training: ClassVar[Mapping[str, Any]] = {}
     starts_neutral: ClassVar[bool] = False
+
+    def order(self, parse: Parse) -> Sequence[int]:
+        """The words' numbers, in the order in which their boxes come."""
+        return range(len(parse.words))
 
     def split(self, text: str, *, pretokenised: bool) -> tuple[str, ...]:
         """The words of a line that no lexicon parses."""

@@ -30,12 +30,9 @@ class Sequential(Reader):
 
     name = "sequential"
     parses = False
-    word_type = "s m"
+    has_root = False
+    word_type = ""
     ansatz = "multiplexed"
-
-    def order(self, parse: Parse) -> Sequence[int]:
-        """The number of the word behind each box that follows START."""
-        return range(len(parse.words))
 
     def __call__(self, parse: Parse) -> Diagram:
         gates = [Box(parse.words[word], REGISTER, REGISTER) for word in self.order(parse)]

@@ -35,6 +35,7 @@ ANSATZE = Registry(
         "sim15": "qnlpc.passes.circuit_ansatze:Sim15",
         "strongly-entangling": "qnlpc.passes.circuit_ansatze:StronglyEntangling",
         "multiplexed": "qnlpc.passes.multiplexed:Multiplexed",
+        "ghz": "qnlpc.passes.ghz:GHZ",
         "tensor": "qnlpc.passes.tensor_ansatze:Dense",
         "mps": "qnlpc.passes.tensor_ansatze:MatrixProduct",
         "spider": "qnlpc.passes.tensor_ansatze:Spider",
@@ -61,6 +62,8 @@ class Ansatz(Pass):
     accepts = Diagram
     by_shape = True
     makes_circuits: ClassVar[bool] = False
+    neutral_at_zero: ClassVar[bool] = False
+    """Whether a box with all of its angles at zero favours no outcome and loses no input."""
 
     def dimension(self, wire: Simple) -> int:
         raise NotImplementedError
@@ -71,6 +74,10 @@ class Ansatz(Pass):
     def slots_of(self, box: Box) -> int:
         """How many angles or weights the box has."""
         return self.part_of(box).slots
+
+    def word_slots(self, box: Box) -> int:
+        """How many of its first angles belong to the word, and mean the same in every type that has as many."""
+        return self.slots_of(box)
 
     def network(self, diagram: Diagram) -> Network:
         """The tensor network that the exact backends contract."""
@@ -135,9 +142,12 @@ class CircuitAnsatz(Ansatz):
     def word_of(self, box: Box) -> WordCircuit:
         word = self._words_by_type.get(box[1:])
         if word is None:
-            widths = sum(map(self.width, box.dom)), sum(map(self.width, box.cod))
-            word = self._words_by_type[box[1:]] = self.word_circuit(*widths)
+            word = self._words_by_type[box[1:]] = self.box_circuit(box)
         return word
+
+    def box_circuit(self, box: Box) -> WordCircuit:
+        """The gates of a box. A subclass that tells its wires apart overrides this in place of `gates`."""
+        return self.word_circuit(sum(map(self.width, box.dom)), sum(map(self.width, box.cod)))
 
     def word_circuit(self, inputs: int, outputs: int) -> WordCircuit:
         if (inputs, outputs) not in self._words:

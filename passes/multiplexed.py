@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,15 @@ def _gray_codes(bits: int) -> list[int]:
     return [step ^ step >> 1 for step in range(1 << bits)]
 
 
+def multiplexed_ry(controls: Sequence[int], target: int, angles: Iterator[Angle]) -> Iterator[Op]:
+    """A Ry whose angle depends freely on the controls: 2ᵏ rotations, with a CX after each, in Gray order."""
+    codes = _gray_codes(len(controls))
+    for code, following in zip(codes, [*codes[1:], 0]):
+        yield Op("ry", (target,), next(angles))
+        if controls:
+            yield Op("cx", (controls[(code ^ following).bit_length() - 1], target))
+
+
 @dataclass(frozen=True)
 class Multiplexed(CircuitAnsatz):
     """Each qubit but the last takes a Ry whose angle depends on the last qubit and on all before it.
@@ -32,6 +41,7 @@ class Multiplexed(CircuitAnsatz):
 
     name = "multiplexed"
     single_qubit_axes = ("ry",)
+    neutral_at_zero = True
 
     rotations: int = 1
 
@@ -40,14 +50,10 @@ class Multiplexed(CircuitAnsatz):
             raise LimitError(f"the multiplexed ansatz takes boxes of up to {MAX_WIDTH} qubits, not {width}")
         memory = width - 1
         for _ in range(self.layers):
-            for target in range(memory):
-                controls = [memory, *range(target)]
-                codes = _gray_codes(len(controls))
-                for code, following in zip(codes, [*codes[1:], 0]):
-                    if target == 0:
-                        yield Op("ry", (memory,), next(angles))
-                    yield Op("ry", (target,), next(angles))
-                    yield Op("cx", (controls[(code ^ following).bit_length() - 1], target))
+            for _ in range(2):
+                yield from (Op("ry", (memory,), next(angles)), Op("ry", (0,), next(angles)), Op("cx", (memory, 0)))
+            for target in range(1, memory):
+                yield from multiplexed_ry([memory, *range(target)], target, angles)
 
     def word_circuit(self, inputs: int, outputs: int) -> WordCircuit:
         word = super().word_circuit(inputs, outputs)

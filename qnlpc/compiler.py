@@ -16,7 +16,7 @@ from qnlpc.definition.resolving import define, require_agreement, sort_passes, s
 from qnlpc.frontend import Frontend, Sentence
 from qnlpc.frontend.parsing import commonest_root
 from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.diagram import Box
+from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
 from qnlpc.ir.support.collector import collector_paused
@@ -68,12 +68,14 @@ class Compiler:
         self.model: Final = None if model is None else _loaded(model, asked, passes)
         trained = self.model.kind.definition(self.model) if self.model else None
         own = sort_passes(parse_pipeline(passes or "", trained.parts if trained else ()))
+        self.options: Final = replace(asked, ansatz=own.ansatz or asked.ansatz)
+        """What was asked for, with any ansatz that the passes name. Training chooses what this leaves open."""
         self.definition: Final = define(asked, own, base or trained)
         if self.model and trained:
             require_agreement(self.definition, trained, self.model.vocabulary.atoms)
-            if caveat := self.model.kind.caveat(self.model):
+            if caveat := self.model.kind.caveat(self.model, self.definition):
                 self.reporter.note(caveat)
-        self.angles: Final = self.model.angles() if self.model else _angles(params, seed)
+        self.angles: Final = self.model.angles if self.model else _angles(params, seed)
         self.angles_given: Final = not (model is params is seed is None)
         self.frontend: Final = Frontend(self.definition, self.manager)
         self._level, self._reuse, self._optimisations = level, reuse, None if passes is None else own.optimisations
@@ -97,7 +99,7 @@ class Compiler:
 
     def with_common_root(self, sentences: Iterable[Sentence]) -> Compiler:
         """The compiler to train with. Unless the root is settled, it is the commonest among these sentences."""
-        if self.definition.root or self.model or self.definition.reader.reads_texts:
+        if self.definition.root or self.model or not self.definition.reader.has_root:
             return self
         root = commonest_root(sentence.parse for sentence in sentences)
         return self.with_definition(replace(self.definition, root=root)) if root else self
@@ -110,6 +112,11 @@ class Compiler:
         """How to read a corpus. The model, if there is one, decides what is a label."""
         layout, task = given or Layout(), self.model.task if self.model else None
         return layout.for_model(task.labels, task.low, task.high) if task else layout
+
+    @collector_paused()
+    def reread(self, sentences: Iterable[Sentence]) -> list[Sentence]:
+        """Another compiler's sentences, as this one reads them."""
+        return self.parse(Example(each.text, each.place, each.label, each.given) for each in sentences)
 
     def read(self, *paths: FilePath, layout: Layout | None = None, all_readings: bool = False) -> Iterator[Sentence]:
         """Parse files lazily."""
@@ -200,6 +207,8 @@ class Compiler:
             for sentence in self.frontend.sentences(starmap(_example, run), reporter, all_readings=all_readings):
                 for cause in self._unseen(sentence).values():
                     reporter.counts[cause] += 1
+                if self.model and self.model.angles.map and isinstance(sentence.ir, Diagram):
+                    sentence = sentence._replace(ir=self.model.angles.damped(sentence.ir))
                 yield sentence
 
     def unseen(self, sentence: Sentence) -> list[str]:
@@ -213,9 +222,9 @@ class Compiler:
     def _unseen(self, sentence: Sentence) -> dict[int, str]:
         if not (self.model and self.model.vocabulary.size):
             return {}
-        vocabulary = self.model.vocabulary
-        strange = ((place, box) for place, box in enumerate(sentence.ir.boxes) if box not in vocabulary.slots)
-        return {place: why for place, box in strange if (why := vocabulary.find(box).unseen) and self._has_angles(box)}
+        known, unseen = self.model.vocabulary.slots, self.model.angles.unseen
+        strange = ((place, box) for place, box in enumerate(sentence.ir.boxes) if box not in known)
+        return {place: why for place, box in strange if (why := unseen(box)) and self._has_angles(box)}
 
     def _has_angles(self, box: Box) -> bool:
         try:

@@ -38,10 +38,13 @@ class Options:
     """The CCG category of every example, such as S or NP. By default each keeps its own, and training takes
     the commonest."""
     reader: ReaderOption | None = None
-    """How a sentence becomes a diagram: discocat (the default), spiders, cups, stairs, tree-unibox, tree-rule,
-    tree-type, tree-height, tree-balanced, discocirc, or your own `module:Class`."""
+    """How a sentence becomes a diagram: discocat (the default, unless `train` picks the model), syntactic,
+    sequential, spiders, cups, stairs, tree-unibox, tree-rule, tree-type, tree-height, tree-balanced, discocirc, or
+    your own `module:Class`."""
     rewrite: RewriteOption | None = None
     """Rewrite rules that change the model, as a pipeline. Default: none."""
+    encoder: str | None = None
+    """A Hugging Face model, by name or folder. Each word's angles then come from its vector in context."""
     ansatz: AnsatzOption | None = None
     """What each word stands for, with any options of its own, as in `sim14(rotations=1)` or `module:Class`.
     Default: iqp, or the reader's own choice."""
@@ -65,7 +68,7 @@ class Options:
                 object.__setattr__(self, name, int(value))
             elif isinstance(value, list):
                 object.__setattr__(self, name, tuple(value))
-            elif name in ("lexicon", "root") and not isinstance(value, str):
+            elif name in ("lexicon", "root", "encoder") and not isinstance(value, str):
                 raise UsageError(f"{name} takes a string, not {value!r:.60}")
         if self.parser not in (None, "english", "lexicon"):
             raise UsageError(f"the parser is english or lexicon, not {self.parser!r}")

@@ -10,7 +10,8 @@ from baseline import accuracy, labelled, word_counts
 
 import qnlpc
 
-READERS = "tree-unibox tree-rule tree-type tree-height tree-balanced stairs cups spiders discocirc discocat 2022"
+TREES = "tree-unibox tree-rule tree-type tree-height tree-balanced stairs"
+READERS = f"syntactic sequential {TREES} cups spiders discocirc discocat 2022"
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, required=True, help="the folder of train.txt, dev.txt and test.txt")

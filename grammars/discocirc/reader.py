@@ -51,6 +51,7 @@ class DisCoCirc(Reader):
 
     name = "discocirc"
     reads_texts = True
+    has_root = False
     ansatz = "sim14"
     ansatz_options = {"layers": 2, "discard": True}  # noqa: RUF012
     starts_neutral = True

@@ -21,6 +21,7 @@ _SUMMARIES = {
     "glued": "glued from pieces",
     "rerooted": "given the common root",
     "unseen words": "unseen word(s) took the stand-in of their type",
+    "mapped words": "unseen word(s) took their angles from the map",
     "unseen types": "word(s) of an unseen type took the nearest stand-in",
     "failed": "failed",
 }

@@ -15,18 +15,16 @@ from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.outputs import check_model_output
 from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.model import DIAGRAM, Model
-from qnlpc.model.metrics import Scores, format_score
+from qnlpc.model.metrics import format_score
 from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.training import Settings, make_trainer
 from qnlpc.training.base import BaseTrainer
 from qnlpc.training.checkpoint import checkpoint_of
 from qnlpc.training.curves import LearningCurve
 from qnlpc.training.loop import EpochRecord
-from qnlpc.training.settings import SMALL_CORPUS
 
-SettingsOptions: TypeAlias = Annotated[Settings | None, Parameter(name="*", group="Training")]
+SettingsOptions: TypeAlias = Annotated[Settings | None, Parameter(name="*", group="Training", negative=None)]
 NOTHING_TRAINED = "nothing was trained: mend these lines, or pass --skip-failures"
-_NEAR_CHANCE = 0.05
 
 
 def command(
@@ -109,8 +107,11 @@ def command(
 
     for name, scores in trainer.scores.items():
         print(format_score(name, scores))
-    if _needs_another_reader(model, trainer.scores):
-        reporter.note("this is near chance; on real text, try --reader tree-unibox, or --ansatz sim14")
+    if not (trainer.ranks or "dev" in trainer.scores or "sampler" in running or trainer.settings.holdout == 0):
+        estimate = trainer.cross_validate(corpus)
+        print(
+            format_score("held out", estimate) if estimate else "held out: none, as there are too few different texts"
+        )
     if curve and trainer.best:
         score_name = "MAP" if trainer.ranks else "accuracy" if model.labels else "mean absolute error"
         curve.draw(trainer.history, trainer.best, score_name)
@@ -128,13 +129,6 @@ def _logged(
         for record in tracked(records, "training", most):
             file.write(record.log_line())
             yield record
-
-
-def _needs_another_reader(model: Model, scores: dict[str, Scores]) -> bool:
-    if not model.definition or model.definition.reader.name != "discocat" or "dev" not in scores:
-        return False
-    large = bool(model.labels) and scores["train"]["examples"] >= SMALL_CORPUS
-    return large and scores["dev"]["accuracy"] < scores["dev"]["majority_baseline"] + _NEAR_CHANCE
 
 
 def _described(model: Model, kept: EpochRecord | None) -> str:

@@ -64,6 +64,8 @@ def define(options: Options, passes: SortedPasses, base: Definition | None = Non
         chosen["lexicon"] = LexiconFile(options.lexicon, read_text(options.lexicon))
     if options.parser or (options.lexicon and not base):
         chosen["parser"] = options.parser or "lexicon"
+    if options.encoder:
+        chosen["encoder"] = options.encoder
     if options.root:
         chosen["root"] = _root(options.root)
     if options.rewrite is not None or passes.rewrites:
@@ -109,6 +111,7 @@ def _meaning(definition: Definition, atoms: Collection[str]) -> dict[str, object
         "parser": definition.parser,
         "lowercase": definition.lowercase,
         "root": definition.root and definition.root.type,
+        "encoder": bool(definition.encoder),  # A folder may have moved, so the model checks what it gives.
         "reader": definition.reader,
         "rewrites": definition.rewrites,
         "ansatz": (type(ansatz), options, [ansatz.dimension(Simple(atom)) for atom in atoms]),

@@ -33,6 +33,7 @@ def describe(definition: Definition) -> dict[str, Any]:
         "pretokenised": definition.pretokenised,
         "lowercase": definition.lowercase,
         "root": definition.root and str(definition.root),
+        "encoder": definition.encoder,
         "reader": describe_part(definition.reader, READERS),
         "rewrites": [describe_part(pass_, PASSES) for pass_ in definition.rewrites],
         "ansatz": describe_part(definition.ansatz, ANSATZE),
@@ -50,6 +51,7 @@ def restore(stored: dict[str, Any], classes: Iterable[type]) -> Definition:
             "pretokenised": bool(pretokenised),
             "lowercase": bool(lowercase),
             "root": str() | None as root,
+            "encoder": str() | None as encoder,
         } if lexicon or parser == "english":
             pass
         case _:
@@ -67,6 +69,7 @@ def restore(stored: dict[str, Any], classes: Iterable[type]) -> Definition:
         pretokenised,
         lowercase,
         category(root) if root else None,
+        encoder,
         passes("rewrites", "--rewrite"),
         passes("passes", "--passes"),
     )

@@ -33,6 +33,7 @@ class Definition:
     pretokenised: bool = False
     lowercase: bool = False
     root: Category | None = None
+    encoder: str | None = None
     rewrites: tuple[Pass, ...] = ()
     passes: tuple[Pass, ...] = ()
 

@@ -7,14 +7,18 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from qnlpc.corpus import Example
 from qnlpc.definition import Definition
+from qnlpc.frontend.context import in_context
 from qnlpc.frontend.parsing import CorpusParser
 from qnlpc.grammars.language import looks_english
 from qnlpc.grammars.readers import Parse
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Diagram
-from qnlpc.ir.errors import Location, QnlpcError, UsageError
+from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
 from qnlpc.ir.unit import IR
 from qnlpc.passes.manager import PassManager
@@ -48,6 +52,7 @@ class Frontend:
     def __init__(self, definition: Definition, manager: PassManager) -> None:
         self.definition, self.reader, self.manager = definition, definition.reader, manager
         self._parser = CorpusParser(definition)
+        self._vectors: dict[tuple[str, ...], NDArray[np.float16]] = {}
 
     def sentences(
         self, examples: Iterable[Example], reporter: Reporter, *, all_readings: bool = False
@@ -62,7 +67,9 @@ class Frontend:
                 raise UsageError("this model labels single texts, not a pair; see `qnlpc similar` and `qnlpc rank`")
             if self.reader.parses and self.definition.parser != "lexicon":
                 _notice_other_languages([example for example in batch if example.given is None], reporter)
-            for example, outcome in zip(batch, self._parser.parse(batch, reporter.counts)):
+            outcomes = self._parser.parse(batch, reporter.counts)
+            self._encode([each for each in outcomes if isinstance(each, Parse)])
+            for example, outcome in zip(batch, outcomes):
                 try:
                     if isinstance(outcome, QnlpcError):
                         raise outcome
@@ -87,7 +94,24 @@ class Frontend:
 
     def _sentence(self, example: Example, parse: Parse) -> Sentence:
         ir = example.given if isinstance(example.given, Diagram | Circuit | Network) else self.reader(parse)
-        return Sentence(example.text, example.place, example.label, parse, self.rewritten(ir), example.given)
+        ir = self.rewritten(ir)
+        if self.definition.encoder:
+            if not parse.words:
+                raise InputError("an encoder reads words, and this input has only a diagram or a circuit")
+            order, (vectors,) = self.reader.order(parse), self._encode([parse])
+            ir = replace(ir, boxes=in_context(ir.boxes, [parse.words[word] for word in order], vectors[list(order)]))
+        return Sentence(example.text, example.place, example.label, parse, ir, example.given)
+
+    def _encode(self, parses: list[Parse]) -> list[NDArray[np.float16]]:
+        """The words' vectors. A whole batch is encoded first, since that is much faster, and is then at hand."""
+        if not self.definition.encoder:
+            return []
+        from qnlpc.frontend.encoder import open_encoder
+
+        texts = [parse.words for parse in parses if parse.words]
+        if not all(map(self._vectors.__contains__, texts)):
+            self._vectors = dict(zip(texts, open_encoder(self.definition.encoder).vectors(texts)))
+        return [self._vectors[words] for words in texts]
 
     def rewritten(self, ir: Diagram | Circuit | Network) -> Diagram | Circuit | Network:
         """Apply the options that change what a reader drew."""

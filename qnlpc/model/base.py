@@ -16,6 +16,7 @@ from qnlpc.ir.errors import InputError, Location, MissingExtraError, QnlpcError,
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.support.registry import Registry
 from qnlpc.model import container
+from qnlpc.model.angle_map import AngleMap
 from qnlpc.model.migrations import from_version_1
 from qnlpc.model.task import Task
 from qnlpc.model.vocabulary import TrainedAngles, Vocabulary
@@ -78,8 +79,8 @@ class ModelKind:
             raise self.refusal()
         return model.definition
 
-    def caveat(self, model: Model) -> str | None:
-        """What a user should know before trusting this model here."""
+    def caveat(self, model: Model, definition: Definition) -> str | None:
+        """What a user should know before trusting this model, as it is to be used. Raises if it cannot be."""
         return None
 
     def predict(self, model: Model, texts: Iterable[str] | str, backend: str | None) -> list[Prediction]:
@@ -119,9 +120,14 @@ class Model:
         """The row of each of the "words" in the details, for a kind that lists those."""
         return {word: row for row, word in enumerate(self.details["words"])}
 
+    @cached_property
     def angles(self) -> TrainedAngles:
         """The source of angles for a compiler."""
-        return TrainedAngles(self.vocabulary, self.arrays.get("angles", np.zeros(0)))
+        values = self.arrays.get("angles", np.zeros(0))
+        if "map" not in self.details or self.definition is None:
+            return TrainedAngles(self.vocabulary, values)
+        angle_map = AngleMap.restored(self.details["map"], self.arrays["map.mean"], self.arrays["map.weights"])
+        return TrainedAngles(self.vocabulary, values, angle_map, self.definition.ansatz)
 
     def predict(self, texts: Iterable[str] | str, backend: str | None = None) -> list[Prediction]:
         """One prediction for each text."""

@@ -6,7 +6,9 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from qnlpc.compiler import Compiler
 from qnlpc.definition import Definition
@@ -16,10 +18,13 @@ from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.base import DIAGRAM, Model, ModelKind, Prediction
 from qnlpc.model.prediction import Predictor, class_weights, outcomes
 from qnlpc.model.task import Task
-from qnlpc.model.vocabulary import Vocabulary
+from qnlpc.model.vocabulary import TrainedAngles
 
 if TYPE_CHECKING:
     from qnlpc.sampling.sampler import Sampler
+
+# Processors that have bfloat16 use it, and those that lack it do not.
+_ENCODER_ROUNDING = 0.05
 
 
 @cache
@@ -31,20 +36,39 @@ def parser_weights() -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _probe(encoder: str) -> Floats:
+    """What an encoder makes of one sentence, which tells it from another of the same name."""
+    from qnlpc.frontend.encoder import open_encoder
+
+    return open_encoder(encoder).vectors([("Owls", "hunt", "mice")])[0].mean(0, dtype=float)
+
+
 @dataclass(frozen=True)
 class _Compiled(ModelKind):
-    def model(self, definition: Definition, task: Task, vocabulary: Vocabulary, angles: Floats) -> Model:
-        parser = {"parser_weights": parser_weights()} if definition.parses_english else {}
-        return Model(self, task, {"angles": angles}, {"vocabulary": vocabulary.stored()} | parser, definition)
+    def model(self, definition: Definition, task: Task, angles: TrainedAngles) -> Model:
+        arrays: dict[str, Any] = {"angles": angles.values}
+        details: dict[str, Any] = {"vocabulary": angles.vocabulary.stored()}
+        if angles.map:
+            arrays |= {"map.mean": angles.map.mean, "map.weights": angles.map.weights}
+            details["map"] = angles.map.stored()
+        if definition.parses_english:
+            details["parser_weights"] = parser_weights()
+        if definition.encoder:
+            arrays["encoder.probe"] = _probe(definition.encoder)
+        return Model(self, task, arrays, details, definition)
 
     def verify(self, model: Model) -> None:
         self.definition(model)
         if not all(isinstance(word, str) and slots >= 0 for word, _, slots in model.details["vocabulary"]):
             raise ValueError("its vocabulary is malformed")
-        if not (model.vocabulary.size and model.arrays["angles"].shape == (model.vocabulary.size,)):
+        if not (model.vocabulary.size and model.angles.values.shape == (model.vocabulary.size,)):
             raise ValueError("its angles do not fit its vocabulary")
 
-    def caveat(self, model: Model) -> str | None:
+    def caveat(self, model: Model, definition: Definition) -> str | None:
+        if encoder := definition.encoder:
+            now, then = _probe(encoder), model.arrays["encoder.probe"]
+            if now.shape != then.shape or np.linalg.norm(now - then) > _ENCODER_ROUNDING * np.linalg.norm(then):
+                raise InputError(f"{encoder} is not the encoder that this model was trained with")
         if "parser_weights" not in model.details or model.details["parser_weights"] == parser_weights():
             return None
         return (

@@ -80,6 +80,7 @@ def _definition(options: dict[str, Any], lexicon: str | None) -> dict[str, Any]:
         "pretokenised": options.get("pretokenised", False),
         "lowercase": options.get("lowercase", False),
         "root": _NAMED_ROOTS.get(options.get("root", ""), options.get("root")),
+        "encoder": None,
         "reader": reading,
         "rewrites": [_part(*step) for step in parse_settings(options.get("rewrite") or "")],
         "ansatz": lowering,

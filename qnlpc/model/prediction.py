@@ -39,9 +39,9 @@ class Predictor(ModelKind):
         raise NotImplementedError
 
     def predict(self, model: Model, texts: Iterable[str] | str, backend: str | None) -> list[Prediction]:
-        if caveat := self.caveat(model):
-            warnings.warn(caveat, stacklevel=3)
         compiler = Compiler(model=model)
+        for caveat in compiler.reporter.notes:
+            warnings.warn(caveat, stacklevel=3)
         return list(self.predictions(model, compiler, compiler.parse(texts), backend, None))
 
 

@@ -3,21 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qnlpc.angles import parse_box
-from qnlpc.ir.diagram import Box
+from qnlpc.frontend.context import DampedWord, MarkedWord
+from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.arrays import Floats, Indices
+from qnlpc.model.angle_map import AngleMap, Family
+from qnlpc.passes.ansatz import Ansatz
 
 STAND_IN = "<unseen>"
-UNSEEN_WORDS, UNSEEN_TYPES = "unseen words", "unseen types"
+UNSEEN_WORDS, UNSEEN_TYPES, UNSEEN_BUT_MAPPED = "unseen words", "unseen types", "mapped words"
 
 
 def stand_in(box: Box) -> Box:
     return Box(STAND_IN, box.dom, box.cod)
+
+
+def _mismatch(box: Box, trained: int, asked: int) -> InputError:
+    return InputError(
+        f"the model has {trained} angle(s) for {box.name!r} of type `{box.signature}`, but this needs {asked}; "
+        "it was made with another ansatz, or other options"
+    )
 
 
 class Lookup(NamedTuple):
@@ -71,11 +82,10 @@ class Vocabulary:
         if (found := self.find(box).box) is not None:
             slots = self.slots[found]
             if len(slots) != count:
-                raise InputError(
-                    f"the model has {len(slots)} angle(s) for {found.name!r} of type `{box.signature}`, but this needs "
-                    f"{count}; it was made with another ansatz, or other options"
-                )
+                raise _mismatch(found, len(slots), count)
             return np.arange(slots.start, slots.stop)
+        if count and not (box.dom or box.cod):
+            raise InputError(f"the angle {box.name!r} belongs to no word, so the model has no value for it")
         key = (stand_in(box), count)
         if key not in self._nearest:
             self._nearest[key] = self._nearest_stand_in(box, count)
@@ -100,14 +110,50 @@ class Vocabulary:
 
 
 class TrainedAngles:
-    """A model's angles. A word that it does not know takes a stand-in's."""
+    """A model's angles. A word that it does not list takes its type's stand-in's, plus any that the map gives."""
 
-    def __init__(self, vocabulary: Vocabulary, values: Floats) -> None:
-        self.vocabulary, self.values = vocabulary, values
+    def __init__(
+        self, vocabulary: Vocabulary, values: Floats, angle_map: AngleMap | None = None, ansatz: Ansatz | None = None
+    ) -> None:
+        self.vocabulary, self.values, self.map, self.ansatz = vocabulary, values, angle_map, ansatz
         self._known: dict[Box, list[float]] = {}
 
     def of(self, box: Box, slots: int) -> Sequence[float]:
         angles = self._known.get(box)
         if angles is None or len(angles) != slots:
-            angles = self._known[box] = self.values[self.vocabulary.indices(box, slots)].tolist()
+            places, mapped, damping = self.terms(box, slots)
+            angles = ((self.values[places] + mapped) * damping).tolist()
+            if not isinstance(box.name, MarkedWord):
+                self._known[box] = angles
         return angles
+
+    def terms(self, box: Box, slots: int) -> tuple[Indices, Floats, float]:
+        """What a box's angles are made of: where among the values, what the map adds, and a factor on the sum."""
+        box, damping = (
+            (box._replace(name=box.name.word), box.name.damping) if isinstance(box.name, DampedWord) else (box, 1.0)
+        )
+        mapped = np.zeros(slots)
+        if not (self.map and self.ansatz and (box.dom or box.cod)) or box in self.vocabulary.slots:
+            return self.vocabulary.indices(box, slots), mapped, damping
+        if slots != (needed := self.ansatz.slots_of(box)):
+            raise _mismatch(box, needed, slots)
+        own = self.map.angles(box, self.ansatz)
+        mapped[: len(own)] = own
+        return self.vocabulary.indices(stand_in(box), slots), mapped, damping
+
+    def damped(self, diagram: Diagram) -> Diagram:
+        """The diagram, with its gates turning less if it is longer than any that the model was trained on."""
+        damping = self.map.damping(len(diagram.boxes)) if self.map else 1.0
+        if damping == 1:
+            return diagram
+        plain = [box._replace(name=box.name.word) if isinstance(box.name, DampedWord) else box for box in diagram.boxes]
+        boxes = [box._replace(name=DampedWord(box.name, damping)) if box.dom == box.cod else box for box in plain]
+        return replace(diagram, boxes=tuple(boxes))
+
+    def unseen(self, box: Box) -> str | None:
+        """Why the box has no angles that were trained for it, if it has none."""
+        if not (self.map and self.ansatz) or box in self.vocabulary.slots:
+            return self.vocabulary.find(box).unseen
+        if Family.of(box, self.ansatz) not in self.map.keys:
+            return UNSEEN_TYPES
+        return None if self.map.knows(box) else UNSEEN_BUT_MAPPED

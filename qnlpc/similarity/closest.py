@@ -69,7 +69,7 @@ class ClosestVector:
             words = planned.evaluator.words
             learner.start.given = {box: compiler.angles.of(box, slots) for box, slots in words if box not in boxes}
             learner.free = np.repeat([float(box in boxes) for box, _ in words], [slots for _, slots in words])
-        trained = learner.fit().angles()
+        trained = learner.fit().angles
         own = {box: trained.of(box, compiler.ansatz.slots_of(box)) for box in boxes}
         self.compiler = compiler.with_angles(_WithClasses(own, compiler.angles if compiler.angles_given else trained))
 

@@ -61,6 +61,10 @@ def train_words(
     """Each word gets the type that the reader gives a noun, so `--start` can pass it to a model of that reader."""
     if not 1 <= window <= MAX_WINDOW or most_words < 2 or most_pairs < 1:
         raise UsageError(f"the window is from 1 to {MAX_WINDOW} words, with at least two words and one pair")
+    if not compiler.definition.reader.word_type:
+        raise UsageError(
+            f"this trains word states, and the words of --reader {compiler.definition.reader.name} are gates"
+        )
     words, pairs, counts = count_neighbours(texts, most_words, window)
     if not len(pairs):
         raise InputError("no two different words share a line, so there is nothing to learn from")

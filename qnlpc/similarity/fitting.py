@@ -16,7 +16,7 @@ from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model import Model
 from qnlpc.model.diagram import SimilarityKind
 from qnlpc.model.task import Task
-from qnlpc.model.vocabulary import Vocabulary, stand_in
+from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
 from qnlpc.similarity.overlaps import Overlaps
 from qnlpc.similarity.pairs import Pair, rerooted, sides
 from qnlpc.training.adam import adam_update
@@ -60,7 +60,7 @@ class OverlapLearner(Learner):
     def __init__(
         self, overlaps: Overlaps, targets: Floats, count: int, fitting: Fitting, extra: ArrayLike = ()
     ) -> None:
-        require_trainable(overlaps.compiler.definition)
+        require_trainable(overlaps.compiler.definition, mapped=False)
         self.overlaps, self.targets, self.count, self.fitting, self.extra = overlaps, targets, count, fitting, extra
         self.used = overlaps.evaluator.tape.slot_count
         if not self.used:
@@ -108,7 +108,9 @@ class OverlapLearner(Learner):
     def fit(self, loop: EpochLoop | None = None) -> Model:
         weights = (loop or EpochLoop()).run(self, Schedule(self.epochs, self.fitting.seed))["weights"]
         definition = self.overlaps.compiler.definition
-        return SimilarityKind().model(definition, Task(), self.vocabulary, weights[: self.vocabulary.size])
+        return SimilarityKind().model(
+            definition, Task(), TrainedAngles(self.vocabulary, weights[: self.vocabulary.size])
+        )
 
     def _overlaps(self, batch: Indices | slice) -> Floats:
         self.overlaps.engine.angles = self.state["weights"][: self.used]

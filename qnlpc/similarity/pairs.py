@@ -17,7 +17,6 @@ from qnlpc.ir.errors import InputError, Location, QnlpcError, suggest
 from qnlpc.ir.types import Type, parse_type
 from qnlpc.model.metrics import spearman
 from qnlpc.model.task import Task
-from qnlpc.model.vocabulary import stand_in
 from qnlpc.textfiles import FilePath
 
 
@@ -112,12 +111,14 @@ def _comparable(compiler: Compiler, sentences: list[Sentence]) -> list[Sentence]
 
 
 def _require_known_difference(compiler: Compiler, first: Sentence, second: Sentence) -> None:
-    """Unknown words share a stand-in, so two texts that differ in nothing else would pass for equal."""
+    """Unknown words may share a stand-in, so two texts that differ in nothing else would pass for equal."""
     unseen = [Counter(map(str.lower, compiler.unseen(side))) for side in (first, second)]
-    if compiler.model is None or unseen[0] == unseen[1]:
+    if unseen[0] == unseen[1]:
         return
-    find = compiler.model.vocabulary.find
-    ours, theirs = (Counter(find(box).box or stand_in(box) for box in side.ir.boxes) for side in (first, second))
+    ours, theirs = (
+        Counter((box.signature, *compiler.angles.of(box, compiler.ansatz.slots_of(box))) for box in side.ir.boxes)
+        for side in (first, second)
+    )
     if ours == theirs:
         names = ", ".join(map(repr, (unseen[0] - unseen[1]) + (unseen[1] - unseen[0])))
         raise InputError(f"the model does not know {names}, and the texts have no other word to tell them apart")
@@ -135,7 +136,8 @@ class _Words:
 
     def covers(self, example: Example) -> bool:
         single = all(text.replace("-", "").isalnum() for text in (example.text, example.second or ""))
-        return single and bool(self.compiler.model or not self.compiler.definition.lexicon)
+        definition = self.compiler.definition
+        return single and bool(definition.reader.word_type and (self.compiler.model or not definition.lexicon))
 
     def states(self, words: Sequence[str], place: Location) -> list[Sentence]:
         if not self.compiler.model:

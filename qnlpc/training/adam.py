@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from qnlpc.backends.runtime import ADAM_EPSILON, BETA1, BETA2
-from qnlpc.ir.support.arrays import Floats, Indices
+from qnlpc.ir.support.arrays import Indices
 
 
 def adam_update(
-    weights: Floats, moments: Floats, where: Indices | slice, slopes: Floats, step: int, rate: float
+    weights: NDArray[Any],
+    moments: NDArray[Any],
+    where: Indices | slice,
+    slopes: NDArray[Any],
+    step: int,
+    rate: float | NDArray[Any],
 ) -> None:
     """Move `weights[where]`, in place. `moments` stacks two arrays like `weights`, and `step` counts from 1."""
     mean = BETA1 * moments[0, where] + (1 - BETA1) * slopes

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.ir.errors import InputError, Location, UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.unit import IR
 from qnlpc.model import Model, task
-from qnlpc.model.metrics import Scores
+from qnlpc.model.metrics import Scores, score
 from qnlpc.model.strays import without_strays
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath
@@ -23,8 +26,14 @@ from qnlpc.training.settings import SMALL_CORPUS, Settings
 
 Data: TypeAlias = FilePath | Iterable[Example | Sequence[object]]
 Labelled = TypeVar("Labelled", bound=task.Labelled)
-Prepared = TypeVar("Prepared")
+Prepared = TypeVar("Prepared", bound="HasTask")
 Row = TypeVar("Row")
+_FOLDS, _ENOUGH_HELD_OUT = 5, 200
+
+
+class HasTask(Protocol):
+    @property
+    def task(self) -> task.Task: ...
 
 
 def wording(words: Sequence[str]) -> tuple[str, ...]:
@@ -95,6 +104,29 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         self._loop = EpochLoop(self.reporter, checkpoint, watch)
         return self._learn(corpus, self._loop)
 
+    def cross_validate(self, corpus: Prepared) -> Scores | None:
+        """Figures on text that training did not see, for a corpus with no dev set; None if it is too small.
+
+        A model is trained afresh for each fifth that is held out, until enough examples have been.
+        """
+        groups = self._groups(corpus)
+        distinct = list(dict.fromkeys(groups))
+        if len(distinct) < 2 * _FOLDS:
+            return None
+        fold_of = dict(zip(distinct, np.random.default_rng(0).permutation(len(distinct)) % _FOLDS))
+        folds, answers = np.array([fold_of[group] for group in groups]), []
+        for fold in range(min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(groups)))):
+            answers.append(self._held_out(corpus, folds == fold))
+        return score(corpus.task, *map(np.concatenate, zip(*answers)))
+
+    @abstractmethod
+    def _groups(self, corpus: Prepared) -> list[Hashable]:
+        """What each training example shares with those that must stay on its side."""
+
+    @abstractmethod
+    def _held_out(self, corpus: Prepared, held: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """The right answers to the examples that are `held`, and those of a model that is trained on the others."""
+
     @abstractmethod
     def _prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled]) -> Prepared: ...
 
@@ -102,7 +134,12 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
     def _learn(self, corpus: Prepared, loop: EpochLoop) -> Model: ...
 
     def _split(
-        self, rows: Sequence[Row], groups: Sequence[Hashable], eligible: Iterable[Hashable] | None = None
+        self,
+        rows: Sequence[Row],
+        groups: Sequence[Hashable],
+        eligible: Iterable[Hashable] | None = None,
+        *,
+        stops_early: bool,
     ) -> tuple[list[Row], list[Row]]:
         """Hold out a share of the `groups`, or of those that are `eligible`. The rows of one group stay together.
 
@@ -111,7 +148,7 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         candidates = list(dict.fromkeys(groups if eligible is None else eligible))
         share = self.settings.holdout
         if share is None:
-            share = 0.1 if self.has_epochs and len(rows) >= SMALL_CORPUS else 0.0
+            share = 0.1 if stops_early and len(rows) >= SMALL_CORPUS else 0.0
         order = np.random.default_rng(0).permutation(len(candidates))
         held = {candidates[place] for place in order[: int(share * len(candidates))]}
         dev = [row for row, group in zip(rows, groups) if group in held]

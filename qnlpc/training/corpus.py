@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from qnlpc.backends.engine import Results
 from qnlpc.compiler import Compiler
 from qnlpc.evaluation import Evaluator
 from qnlpc.frontend import Sentence
-from qnlpc.ir.support.arrays import Floats
-from qnlpc.model.metrics import Scores, score
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model.task import Task
 from qnlpc.training.losses import Loss
 from qnlpc.training.problem import Problem, plan, tape_identity
@@ -29,23 +29,38 @@ class PlannedCorpus:
         evaluator: Callable[..., Evaluator],
         *,
         differentiable: bool,
+        mapped: bool,
     ) -> None:
         self.compiler, self.task, self.sentences, self.dev = compiler, task, sentences, dev
-        self.size = len(sentences)
+        self.size, self.mapped = len(sentences), mapped
         sets = {"train": sentences, "dev": dev} if dev else {"train": sentences}
         self.values = {name: np.array(list(map(task.value, group))) for name, group in sets.items()}
         self.targets = {name: task.targets(values) for name, values in self.values.items()}
-        self.problem = Problem(compiler, sentences, evaluator(outcomes=task.outcomes, differentiable=differentiable))
+        training = evaluator(outcomes=task.outcomes, differentiable=differentiable)
+        self.problem = Problem(compiler, sentences, training, masks=not mapped)
         self._dev = evaluator(outcomes=task.outcomes)
         for sentence in dev:
             plan(compiler, sentence, self._dev)
-        self._dev_slots = self.problem.vocabulary.gather(self._dev.words)
+        self.dev_words = self._dev.words
+
+    @property
+    def shares(self) -> Floats:
+        """The distribution to start from: even over the classes, or that of the mean value."""
+        return np.ones(self.task.outcomes) if self.task.labels else self.targets["train"].mean(0)
+
+    def with_stand_ins(self, angles: Floats) -> dict[str, Floats]:
+        """Each set's angles, where the dev set's unseen words take stand-ins."""
+        return {"train": angles, "dev": angles[self._dev_slots]}
+
+    @cached_property
+    def _dev_slots(self) -> Indices:
+        return self.problem.vocabulary.gather(self.dev_words)
 
     def identity(self) -> Iterator[object]:
         yield from (self.compiler.definition, self.task, *self.values.values())
         yield from (*tape_identity(self.problem.evaluator.tape), *tape_identity(self._dev.tape))
 
-    def measure(self, loss: Loss, angles: Floats, survival: float) -> dict[str, float]:
+    def measure(self, loss: Loss, angles: dict[str, Floats], survival: float) -> dict[str, float]:
         """An epoch's figures. The objective is the last set's loss, less the reward for the shots that it keeps."""
         figures = {}
         for name, (probabilities, log_norms) in self._results(angles).items():
@@ -55,17 +70,13 @@ class PlannedCorpus:
             figures["objective"] = mean - survival * float(log_norms.mean()) if survival else mean
         return figures
 
-    def scores(self, angles: Floats) -> dict[str, Scores]:
-        found = self.probabilities(angles).items()
-        return {name: score(self.task, self.values[name], self.task.decide(rows)) for name, rows in found}
-
-    def probabilities(self, angles: Floats) -> dict[str, Floats]:
+    def probabilities(self, angles: dict[str, Floats]) -> dict[str, Floats]:
         return {name: results.probabilities for name, results in self._results(angles).items()}
 
-    def _results(self, angles: Floats) -> dict[str, Results]:
-        self.problem.engine.angles = angles
+    def _results(self, angles: dict[str, Floats]) -> dict[str, Results]:
+        self.problem.engine.angles = angles["train"]
         found = {"train": self.problem.engine.evaluate(self.problem.plain)}
         if self.dev:
-            self._dev.engine.angles = angles[self._dev_slots]
+            self._dev.engine.angles = angles["dev"]
             found["dev"] = self._dev.engine.evaluate()
         return found

@@ -16,7 +16,7 @@ from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import Model
 from qnlpc.model.vocabulary import STAND_IN, Vocabulary
 from qnlpc.passes.ansatz import CircuitAnsatz
-from qnlpc.training.neutral import neutral_angles, neutral_weights
+from qnlpc.training.neutral import neutral_angles, neutral_weights, zero_centre
 from qnlpc.training.settings import Settings
 
 DEFAULT_SPREAD = 0.1
@@ -31,9 +31,15 @@ class Start:
     """
 
     def __init__(
-        self, compiler: Compiler, vocabulary: Vocabulary, settings: Settings, *, neutral: bool = False
+        self,
+        compiler: Compiler,
+        vocabulary: Vocabulary,
+        settings: Settings,
+        shares: Floats | None = None,
+        *,
+        neutral: bool = False,
     ) -> None:
-        self.vocabulary, self.ansatz = vocabulary, compiler.ansatz
+        self.vocabulary, self.ansatz, self.shares = vocabulary, compiler.ansatz, shares
         self.neutral = neutral or compiler.definition.reader.starts_neutral
         self.given = given_angles(settings.start, vocabulary, map(type, compiler.definition.parts))
         self.vectors: dict[str, Floats] = {}
@@ -67,6 +73,8 @@ class Start:
         return [self.given, list(self.vectors), np.array(list(self.vectors.values())).round(6) + 0.0]
 
     def _centre(self, box: Box, slots: int, random: np.random.Generator) -> Floats:
+        if self.ansatz.neutral_at_zero and slots == self.ansatz.slots_of(box):
+            return zero_centre(box, self.ansatz, self.shares)
         quantum = isinstance(self.ansatz, CircuitAnsatz)
         # Input that was IR already may have slots that are not this ansatz's.
         if (quantum and not self.neutral) or slots != self.ansatz.slots_of(box):

@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from qnlpc.ir.support.arrays import Floats
+from qnlpc.model.container import Arrays
+from qnlpc.model.vocabulary import TrainedAngles
 from qnlpc.training.corpus import PlannedCorpus
 from qnlpc.training.initial import Start
 from qnlpc.training.loop import Learner
@@ -42,7 +45,17 @@ class AngleLearner(Learner):
         if not np.isfinite(self.state["angles"]).all():
             return {"train_loss": math.nan}
         survival = self.optimiser.survival_weight(self.objective)
-        return self.corpus.measure(self.objective.loss, self.state["angles"], survival)
+        return self.corpus.measure(self.objective.loss, self.angles(self.state), survival)
+
+    def angles(self, state: Arrays) -> dict[str, Floats]:
+        """Those of the training set's words, and of the dev set's."""
+        return self.corpus.with_stand_ins(state["angles"])
+
+    def trained(self, state: Arrays) -> TrainedAngles:
+        return TrainedAngles(self.corpus.problem.vocabulary, state["angles"])
+
+    def weights(self) -> Arrays:
+        return {"angles": self.state["angles"]}
 
     def expect(self, epochs: int) -> None:
         if sampler := self.objective.sampler:

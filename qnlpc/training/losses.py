@@ -13,7 +13,7 @@ from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.support.registry import import_named
 
 LossFunction: TypeAlias = Callable[[Floats, Floats], Floats]
-_NUDGE = 1e-6
+_NUDGE, _LEAST = 1e-6, 1e-9
 
 
 def cross_entropy(probabilities: Floats, targets: Floats) -> Floats:
@@ -24,14 +24,12 @@ def squared_error(probabilities: Floats, targets: Floats) -> Floats:
     return ((probabilities - targets) ** 2).mean(1)
 
 
-BUILT_IN = {"cross-entropy": cross_entropy, "squared-error": squared_error}
-
-
 class Loss(NamedTuple):
-    """The engine differentiates the built-in losses itself."""
+    """A named loss. Without a `derivative`, which gives each row's slopes, those are taken numerically."""
 
     name: str
     function: LossFunction
+    derivative: LossFunction | None = None
 
     def rows(self, probabilities: Floats, targets: Floats) -> Floats:
         values = np.asarray(self.function(probabilities, targets), float)
@@ -40,7 +38,9 @@ class Loss(NamedTuple):
         return values
 
     def slopes(self, probabilities: Floats, targets: Floats) -> Floats:
-        """The mean loss's slope in each probability, by central differences that never cross 0."""
+        """The mean loss's slope in each probability. The central differences never cross 0."""
+        if self.derivative:
+            return self.derivative(np.maximum(probabilities, _LEAST), targets) / len(targets)
         slopes = np.zeros_like(probabilities)
         for outcome in range(probabilities.shape[1]):
             nudge = np.zeros_like(probabilities)
@@ -50,11 +50,35 @@ class Loss(NamedTuple):
         return slopes
 
 
+def sharpened(power: int) -> Loss:
+    """The cross-entropy of the probabilities raised to a power. It is content before a rotation passes its peak."""
+
+    def raised(probabilities: Floats) -> Floats:
+        powers = np.maximum(probabilities, _LEAST) ** power
+        return powers / powers.sum(1, keepdims=True)
+
+    return Loss(
+        "sharpened-cross-entropy",
+        lambda found, wanted: cross_entropy(raised(found), wanted) / power,
+        lambda found, wanted: (raised(found) - wanted) / found,
+    )
+
+
+BUILT_IN = {
+    loss.name: loss
+    for loss in (
+        Loss("cross-entropy", cross_entropy, lambda found, wanted: -wanted / found),
+        Loss("squared-error", squared_error, lambda found, wanted: 2 * (found - wanted) / found.shape[1]),
+        sharpened(2),
+    )
+}
+
+
 def find_loss(loss: str | LossFunction) -> Loss:
     if callable(loss):
         return Loss(f"{getattr(loss, '__module__', '')}:{getattr(loss, '__qualname__', 'loss')}", loss)
     if loss in BUILT_IN:
-        return Loss(loss, BUILT_IN[loss])
+        return BUILT_IN[loss]
     if ":" not in loss:
         raise UsageError(f"the loss is {', '.join(BUILT_IN)} or module:function, not {loss!r}")
     function = import_named(loss, "loss")

@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
+from qnlpc.backends.engine import LOSSES
 from qnlpc.ir.errors import LimitError, require
 from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.support.registry import Registry
-from qnlpc.training.losses import BUILT_IN
 from qnlpc.training.problem import Objective
 
 OPTIMISERS = Registry(
@@ -81,7 +81,7 @@ class Adam(Optimiser):
         engine.moments[:] = state.get("moments", 0.0)
         for step, batch in enumerate(epoch.batches, epoch.steps_done + 1):
             rate = self.learning_rate * (1 - (1 - self.decay) * step / epoch.steps_in_all)
-            if loss.name in BUILT_IN:
+            if loss.name in LOSSES:
                 engine.adam_step(batch, step, rate, loss.name, survival)
             else:
                 slopes = loss.slopes(engine.evaluate(batch).probabilities, objective.targets[batch])

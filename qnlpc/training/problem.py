@@ -48,12 +48,16 @@ def plan(compiler: Compiler, sentence: Sentence, evaluator: Evaluator) -> Networ
 class Problem:
     """The training sentences on an evaluator: as they stand in rows `plain`, and with rare words masked in `masked`."""
 
-    def __init__(self, compiler: Compiler, sentences: Sequence[Sentence], evaluator: Evaluator) -> None:
+    def __init__(
+        self, compiler: Compiler, sentences: Sequence[Sentence], evaluator: Evaluator, *, masks: bool = True
+    ) -> None:
         self.compiler, self.evaluator, tape = compiler, evaluator, evaluator.tape
         self.sentences: list[Sentence] = []
         self.plain, self.masked = np.zeros(len(sentences), np.intp), np.zeros(len(sentences), np.intp)
         origins: list[int] = []
-        for index, (sentence, boxes) in enumerate(zip(sentences, _masks(sentences))):
+        for index, (sentence, boxes) in enumerate(
+            zip(sentences, _masks(sentences) if masks else (each.ir.boxes for each in sentences))
+        ):
             self.plain[index] = len(tape)
             network = plan(compiler, sentence, evaluator)
             self.sentences.append(sentence)
@@ -77,8 +81,10 @@ def tape_identity(tape: Tape) -> list[object]:
     return [list(tape.boxes), list(tape.kernels), bytes(tape.steps), *map(np.frombuffer, tape.constants)]
 
 
-def require_trainable(definition: Definition) -> None:
-    """Training plans each sentence once, for all angles."""
+def require_trainable(definition: Definition, *, mapped: bool) -> None:
+    """Training plans each sentence once, for all angles. Words in context need a map to be trained."""
+    if definition.encoder and not mapped:
+        raise UsageError("only `train` takes an encoder, with adam and with neither --start nor --vectors")
     for pass_ in definition.passes:
         if pass_.needs_angles:
             raise UsageError(

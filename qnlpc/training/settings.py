@@ -20,24 +20,30 @@ class Settings:
     optimizer: str = "adam"
     """adam, spsa, rotosolve or nelder-mead, with any options, as in `spsa(c=0.1)`."""
     epochs: int | None = None
-    """The most passes over the corpus. Default: 20 to 150, more for a smaller corpus."""
+    """The most passes over the corpus. Default: 400 steps' worth with a map, and otherwise 20 to 150."""
     batch_size: int | None = None
-    """Sentences per step. Default: 32 for adam, and the whole corpus for the others."""
+    """Sentences per step. Default: 32 for adam, or more with a map and a large corpus; the whole corpus
+    for the other optimizers."""
     learning_rate: float | None = None
     """Adam's step in radians, or SPSA's gain."""
     loss: str | None = None
-    """cross-entropy (the default for classes), squared-error (for real values), or your own `module:function`."""
+    """cross-entropy, sharpened-cross-entropy, squared-error, or your own `module:function`."""
     task: Literal["classes", "real"] | None = None
     """What the labels are. Default: real if they are fractions or many different numbers."""
     patience: int | None = None
-    """Stop after this many epochs with no better dev loss; 0 never stops early. Default: a quarter of the epochs."""
+    """Stop after this many epochs with no better dev loss; 0 never stops early. Default: 0 with a map, and
+    otherwise a quarter of the epochs."""
     restarts: int | None = None
-    """Runs from different angles; the best is kept. Default: 1, or for a small corpus up to 4, until one makes
-    no mistake."""
+    """Runs from different angles; the best is kept. Default: 1, or for a small corpus and no map up to 4,
+    until one makes no mistake."""
     holdout: float | None = None
-    """The share of the corpus used as the dev set when none is given. Default: 0.1 from 500 examples on."""
+    """The share of the corpus used as the dev set when none is given. Default: 0.1 from 500 examples on, and
+    none with a map. With no dev set, `train` cross-validates, unless this is 0."""
+    angle_map: bool | None = None
+    """Make each word's angles by a trained map of its vector, which also serves unseen words. Default: with an
+    encoder, and for the ansätze multiplexed and ghz."""
     word_dropout: float = 0.25
-    """How often a sentence's rare words give way to the stand-ins for unseen words, which trains those."""
+    """How often a sentence's rare words give way to the stand-ins for unseen words. A map needs none."""
     spread: float | None = None
     """How far, in radians, a word's first angles lie from those of its type."""
     start: str | None = None
@@ -46,6 +52,12 @@ class Settings:
     """Pretrained word vectors to start from: a GloVe or word2vec file, or the name of a Hugging Face model."""
     seed: int = 0
     """Seeds the first angles and the order of the batches."""
+
+    @property
+    def can_map(self) -> bool:
+        """Whether nothing here rules out a map: it needs Adam's gradients, and draws its own first angles."""
+        uses_adam = self.optimizer.partition("(")[0].strip() == "adam"
+        return uses_adam and self.angle_map is not False and not (self.start or self.vectors)
 
     def with_defaults(self, defaults: Mapping[str, Any]) -> Settings:
         """Fill what is unset from a reader's defaults, which are chosen for Adam."""

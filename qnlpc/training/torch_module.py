@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +14,14 @@ from qnlpc.compiler import Compiler
 from qnlpc.definition.resolving import require_agreement
 from qnlpc.definition.stored import describe, restore
 from qnlpc.evaluation import Evaluator
-from qnlpc.ir.errors import InputError, require
-from qnlpc.ir.support.arrays import Indices
-from qnlpc.model.vocabulary import Vocabulary
+from qnlpc.frontend.context import MarkedWord
+from qnlpc.ir.errors import InputError, UsageError, require
+from qnlpc.ir.support.arrays import Floats, Indices
+from qnlpc.model import Model
+from qnlpc.model.diagram import DiagramKind
+from qnlpc.model.task import Task
+from qnlpc.model.vocabulary import TrainedAngles, Vocabulary
+from qnlpc.reporting import Reporter
 from qnlpc.training.problem import Problem, plan, require_trainable
 
 if not TYPE_CHECKING:
@@ -50,13 +56,16 @@ class SentenceLayer(torch.nn.Module):
 
     def __init__(self, compiler: Compiler, texts: Sequence[str], *, word_dropout: float = 0.25) -> None:
         super().__init__()
-        require_trainable(compiler.definition)
-        self._numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-        sentences = compiler.parse(list(self._numbers))
+        require_trainable(compiler.definition, mapped=False)
+        sentences = compiler.parse(list(dict.fromkeys(texts)))
         self.compiler, self.word_dropout = compiler.with_common_root(sentences), word_dropout
-        sentences = self.compiler.rerooted(sentences)
-        if len(sentences) < len(self._numbers):
-            raise InputError("a layer needs every one of its texts, but some failed")
+        # A text whose words are damped has none of its own, and is planned when it comes.
+        sentences = [
+            each for each in self.compiler.rerooted(sentences) if not isinstance(each.ir.boxes[-1].name, MarkedWord)
+        ]
+        if not sentences:
+            raise InputError("a layer needs a text that can be read, and that is no longer than its model's were")
+        self._numbers = {sentence.text: number for number, sentence in enumerate(sentences)}
         network = self.compiler.network(sentences[0])
         self.outcomes = max(2, network.size_of(network.outputs))
         self._problem = Problem(self.compiler, sentences, Evaluator(outcomes=self.outcomes, differentiable=True))
@@ -65,6 +74,13 @@ class SentenceLayer(torch.nn.Module):
         first = [angle for box, slots in self.vocabulary.words for angle in compiler.angles.of(box, slots)]
         self.angles = torch.nn.Parameter(torch.tensor(first))
         self.register_load_state_dict_pre_hook(_take_vocabulary)
+
+    def to_model(self, labels: Sequence[object] = ("0", "1"), angles: torch.Tensor | None = None) -> Model:
+        """The layer alone as a model, whose outcome i is `labels[i]`. Layers that follow it are no part of that."""
+        if not 2 <= len(set(map(str, labels))) == len(labels) <= self.outcomes:
+            raise UsageError(f"give from 2 to {self.outcomes} different labels, one for each of the first outcomes")
+        trained = self._trained((self.angles if angles is None else angles).numpy(force=True).astype(float))
+        return DiagramKind().model(self.compiler.definition, Task(tuple(map(str, labels))), trained)
 
     def get_extra_state(self) -> str:
         """What the angles mean, which goes with them into a `state_dict`."""
@@ -77,6 +93,11 @@ class SentenceLayer(torch.nn.Module):
         self._use(vocabulary)
         if len(self.angles) != vocabulary.size:
             self.angles.data, self.angles.grad = self.angles.new_zeros(vocabulary.size), None
+
+    def _trained(self, values: Floats) -> TrainedAngles:
+        """A model that the layer started from keeps its map, which serves unseen words and is not trained here."""
+        model = self.compiler.model
+        return TrainedAngles(self.vocabulary, values, model.angles.map if model else None, self.compiler.ansatz)
 
     def _use(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self._slots = vocabulary, vocabulary.gather(self._problem.vocabulary.words)
@@ -92,15 +113,18 @@ class SentenceLayer(torch.nn.Module):
         if all(text in self._numbers for text in texts):
             numbers = [self._numbers[text] for text in texts]
             masked = (torch.rand(len(numbers)) < self.word_dropout * self.training).numpy()
-            engine, slots = problem.engine, self._slots
+            engine, angles = problem.engine, angles[self._slots]
             rows = np.where(masked, problem.masked[numbers], problem.plain[numbers])
         else:
             evaluator = Evaluator(outcomes=self.outcomes, differentiable=True)
-            for sentence in self.compiler.parse(texts):
+            for sentence in self.compiler.sentences(texts, reporter=Reporter()):
                 plan(self.compiler, sentence, evaluator)
-            engine, slots, rows = evaluator.engine, self.vocabulary.gather(evaluator.words), np.arange(len(texts))
+            engine, rows, trained = evaluator.engine, np.arange(len(texts)), self._trained(np.zeros(len(angles)))
+            slots, mapped, dampings = zip(*starmap(trained.terms, evaluator.words))
+            damping = angles.new_tensor(np.repeat(dampings, list(map(len, slots))))
+            angles = (angles[np.concatenate(slots)] + angles.new_tensor(np.concatenate(mapped))) * damping
         batch, places = np.unique(rows, return_inverse=True)
-        probabilities, log_norms = _Contract.apply(angles[slots], engine, batch)
+        probabilities, log_norms = _Contract.apply(angles, engine, batch)
         return probabilities[places], log_norms[places]
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import fields
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from qnlpc.corpus import Example, Layout
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import Model
 from qnlpc.model.metrics import Scores
 from qnlpc.model.task import Task
@@ -17,7 +22,7 @@ from qnlpc.reporting import Reporter
 from qnlpc.training.base import BaseTrainer, Data, wording
 from qnlpc.training.loop import EpochLoop
 from qnlpc.training.settings import Settings
-from qnlpc.zoo.kind import Item, Lesson, Ranker, Trained
+from qnlpc.zoo.kind import Classifier, Item, Lesson, Ranker, Trained
 from qnlpc.zoo.reading import tokenised
 
 
@@ -71,13 +76,27 @@ class KindTrainer(BaseTrainer[Example, Items]):
         if not held:
             # A query with no right answer cannot judge a ranker.
             eligible = (wording(item.words) for item in items if item.value > 0 or not self.ranks)
-            items, held = self._split(items, [wording(item.words) for item in items], eligible)
+            items, held = self._split(
+                items, [wording(item.words) for item in items], eligible, stops_early=self.has_epochs
+            )
         return Items(task, items, held)
 
     def _learn(self, corpus: Items, loop: EpochLoop) -> Model:
-        kind = self.kind
-        arrays, details = kind.fit(Lesson(corpus.train, corpus.dev, corpus.task, self.settings, self.reporter, loop))
-        model = Model(kind, corpus.task, arrays, details | {"pretokenised": self.pretokenised})
+        kind, model = self.kind, self._model(corpus, self.reporter, loop)
         sets = {"train": corpus.train, "dev": corpus.dev}
         self._assess = cache(lambda: {name: kind.assess(model, items) for name, items in sets.items() if items})
         return model
+
+    def _groups(self, corpus: Items) -> list[Hashable]:
+        return [wording(item.words) for item in corpus.train]
+
+    def _held_out(self, corpus: Items, held: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        assert isinstance(self.kind, Classifier)
+        model = self._model(Items(corpus.task, list(compress(corpus.train, ~held)), []), Reporter(), EpochLoop())
+        items = list(compress(corpus.train, held))
+        found = self.kind.probabilities(model, [item.words for item in items])
+        return np.array([item.value for item in items]), corpus.task.decide(found)
+
+    def _model(self, corpus: Items, reporter: Reporter, loop: EpochLoop) -> Model:
+        arrays, details = self.kind.fit(Lesson(corpus.train, corpus.dev, corpus.task, self.settings, reporter, loop))
+        return Model(self.kind, corpus.task, arrays, details | {"pretokenised": self.pretokenised})

@@ -25,4 +25,4 @@ def test_every_word_has_a_vector_of_about_unit_length():
 
 def test_other_scripts_get_zeros():
     assert word_vectors(["東京", "сова", "owl"]).any(1).tolist() == [False, False, True]
-    assert word_vectors([]).shape == (0, 96)
+    assert word_vectors([]).shape == (0, 128)

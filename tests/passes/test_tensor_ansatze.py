@@ -91,7 +91,5 @@ def test_words_start_along_their_vectors(tmp_path):
     data = [("cat kitten", 0), ("car road other", 1)]
     options = {"reader": "spiders", "ansatz": "tensor", "dimensions": "3", "vectors": str(tmp_path / "v.txt")}
     model = qnlpc.train(data, epochs=1, restarts=1, learning_rate=1e-12, **options)
-    cat, kitten, car = (
-        np.array(model.angles().of(Box(w, (), parse_type("s")), 3)) - 1 for w in ("cat", "kitten", "car")
-    )
+    cat, kitten, car = (np.array(model.angles.of(Box(w, (), parse_type("s")), 3)) - 1 for w in ("cat", "kitten", "car"))
     assert cat @ kitten > 0.9 * (cat @ cat) and cat @ car < 0

@@ -115,7 +115,7 @@ def test_word_states_learn_from_counts_and_start_a_model(qnlpc, tmp_path):
     qnlpc("train", "t.txt", "--reader", "spiders", "--start", "words", "-o", "m", *still)
     before, after = Model.load("words"), Model.load("m")
     box = next(iter(before.vocabulary.slots))
-    assert after.angles().of(box, 3) == pytest.approx(before.angles().of(box, 3))
+    assert after.angles.of(box, 3) == pytest.approx(before.angles.of(box, 3))
 
 
 @pytest.mark.parametrize("extra", [[], ["--shots", 100_000], ["--model", "m"]], ids=str)
@@ -137,7 +137,7 @@ def test_circuits_are_written_with_a_manifest(qnlpc, tmp_path):
     assert "give two texts" in qnlpc("similar", "owls sleep", status=2).err
 
 
-@pytest.mark.parametrize("options", [[], ["--reader", "spiders"], ["--reader", "tree-unibox"]])
+@pytest.mark.parametrize("options", [["--ansatz", "iqp"], ["--reader", "spiders"], ["--reader", "tree-unibox"]])
 @pytest.mark.parametrize("backend", [[], ["--shots", 1000]])
 def test_texts_that_differ_only_in_unseen_words_are_not_called_equal(qnlpc, checkout, options, backend):
     qnlpc("train", checkout / "examples/corpora/topics-dev.txt", "--epochs", 1, "-o", "m", *options)
@@ -145,3 +145,10 @@ def test_texts_that_differ_only_in_unseen_words_are_not_called_equal(qnlpc, chec
     refused = qnlpc(*compare, "My sister plays the zebra.", status=1)
     assert "'oboe', 'zebra'" in refused.err and not refused.out
     assert "(unseen: oboe)" in qnlpc(*compare, "My sister prunes the oboe.").out
+
+
+def test_the_default_model_tells_unseen_words_apart_where_it_has_their_vectors(qnlpc, checkout):
+    qnlpc("train", checkout / "examples/corpora/topics-train.txt", "-o", "m")
+    (row,) = qnlpc("similar", "--model", "m", "--json", "oboe", "shovel").rows
+    assert row["unseen"] == ["oboe", "shovel"] and row["overlap"] < 0.9999
+    assert "does not know" in qnlpc("similar", "--model", "m", "сова", "лиса", status=1).err

@@ -11,6 +11,7 @@ from own_parts import Backwards, DropSmallRotations, Overrotate, Star, Stem
 
 from qnlpc import Compiler, DeviceSettings, Model, QnlpcError, Sampler, train
 from qnlpc.grammars.trees import Unibox
+from qnlpc.ir import Angle, Box, Circuit, Op
 from qnlpc.model import container
 from qnlpc.passes.bending import BendCups
 from qnlpc.passes.circuit_ansatze import Sim14
@@ -39,7 +40,7 @@ def probabilities(compiler, *texts):
 )
 def test_the_saved_model_scores_what_training_reported(qnlpc, given, again):
     reported = qnlpc("train", TRAIN, "-o", "m", "--epochs", 8, "--restarts", 1, *given).out
-    assert reported.partition(":")[2] in qnlpc("predict", TRAIN, "--model", "m", *again).err
+    assert reported.partition("held out")[0].partition(":")[2] in qnlpc("predict", TRAIN, "--model", "m", *again).err
     if again:
         assert " ".join(again) in qnlpc("predict", TRAIN, "--model", "m", status=2).err
 
@@ -136,12 +137,15 @@ def test_a_change_that_cannot_be_kept_is_refused(call, message):
         call(train(ROWS, **QUICK))
 
 
-def test_a_known_word_with_other_angles_is_an_error():
-    compiler = Compiler(model=train(ROWS, **QUICK))
+@pytest.mark.parametrize("options", [{"ansatz": "iqp"}, {"ansatz": "iqp", "angle_map": True}])
+def test_a_known_word_with_other_angles_is_an_error(options):
+    compiler = Compiler(model=train(ROWS, **QUICK, **options))
     for text in ("Owls hunt mice.", "Zebras chase yaks."):
         assert probabilities(compiler, text).shape == (1, 2)
         with pytest.raises(QnlpcError, match=r"has 2 angle\(s\) for .* but this needs 12"):
             probabilities(compiler, Compiler(ansatz="sim14").lowered(text))
+    with pytest.raises(QnlpcError, match="'alpha' belongs to no word"):
+        probabilities(compiler, Circuit(1, (Op("rx", (0,), Angle.of(0)),), (0,), (Box("alpha", (), ()),), (1,)))
 
 
 @pytest.mark.parametrize("options", [{}, {"lexicon": LEXICON}, {"reader": "tree-type"}, {"qubits": "n=2"}])
@@ -168,7 +172,7 @@ def test_a_pair_does_not_depend_on_its_neighbours(qnlpc):
 @pytest.mark.parametrize(("root", "phrases"), [("S", 1), ("NP", 4)])
 def test_training_chooses_the_commonest_root_and_stores_it(root, phrases):
     rows = [*ROWS, *[(f"the {word} owl", "b") for word in ("old", "grey", "small", "wise")[:phrases]]]
-    model = train(rows, **QUICK)
+    model = train(rows, reader="discocat", **QUICK)
     assert str(model.definition.root) == root
     assert not any(prediction.unseen for prediction in model.predict([text for text, _ in rows]))
 

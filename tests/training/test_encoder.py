@@ -1,4 +1,6 @@
 import os
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,10 +8,12 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import qasm_weights
 
+from qnlpc import Compiler, Options, Settings, Trainer
+from qnlpc.frontend import encoder
+from qnlpc.frontend.encoder import Encoder, windows
 from qnlpc.ir.errors import InputError
-from qnlpc.model import encoder
-from qnlpc.model.encoder import Encoder, windows
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "owl", "##s", "hunt", "mice", "[", "]", "sep"]
 ROUNDING = 0.03
@@ -91,3 +95,31 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="tiny/missing: an encoder is a model's folder"):
         Encoder("tiny/missing").vectors([("owls",)])
+
+
+@pytest.mark.parametrize("reader", [None, "discocat", "discocirc"])
+def test_a_model_takes_its_angles_from_words_in_context(qnlpc, folder, tmp_path, reader):
+    rows = [(" ".join(words), str(words[0] == "owl")) for words in permutations(["the", "owl", "hunt", "mice"], 3)]
+    trainer = Trainer(Options(reader=reader, encoder=folder), Settings(epochs=20))
+    trainer.fit(trainer.labelled(rows[4:]), trainer.labelled(rows[:4])).save("m")
+    Path("t.txt").write_text("".join(f"{text}\n" for text, _ in rows))
+    predicted = [row["probabilities"] for row in qnlpc("predict", "t.txt", "--model", "m", "--json").rows]
+    np.testing.assert_allclose(predicted, [*trainer.probabilities["dev"], *trainer.probabilities["train"]], atol=1e-5)
+
+    compiler = Compiler(model="m")
+    weights = qasm_weights(*compiler.qasm_with_manifest(rows[0][0]))
+    assert weights / weights.sum() == pytest.approx(predicted[0])
+    first, second = (
+        [box for box in each.ir.boxes if str(box.name) == "owl"] for each in compiler.parse(["the owl", "owl"])
+    )
+    assert compiler.angles.of(first[0], n := compiler.ansatz.slots_of(first[0])) != compiler.angles.of(second[0], n)
+
+
+def test_a_model_knows_its_encoder_wherever_it_lies(qnlpc, folder, tmp_path):
+    Path("t.txt").write_text("0 the owl\n1 the mice\n0 owls hunt\n1 mice hunt\n")
+    qnlpc("train", "t.txt", "--encoder", folder, "--epochs", 2, "-o", "m")
+    command = ["predict", "t.txt", "--model", "m", "--json", "--encoder"]
+    assert qnlpc(*command, save_model(tmp_path / "same", 0), "--jobs", 2).rows == qnlpc(*command, folder).rows
+    assert "is not the encoder" in qnlpc(*command, save_model(tmp_path / "other", 1), status=1).err
+    Path("t.ir").write_text(qnlpc("compile", "t.txt", "--model", "m", "--emit", "ir").out)
+    assert "an encoder reads words" in qnlpc("run", "t.ir", "--model", "m", status=1).err

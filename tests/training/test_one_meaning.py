@@ -40,9 +40,8 @@ def test_every_use_of_a_model_agrees(tmp_path_factory, reader, ansatz, rewrite, 
     folder, names_an_ansatz = tmp_path_factory.mktemp("model"), passes in (PASSES[2], PASSES[4])
     options = Options(reader=reader, ansatz=None if names_an_ansatz else ansatz, rewrite=rewrite)
     trainer = Trainer(options, Settings(epochs=2, restarts=1, learning_rate=0.3), passes=passes, level=level)
-    corpus = trainer.prepare(trainer.labelled([(text, row % classes) for row, text in enumerate(TEXTS)]))
-    trained = trainer.learn(corpus)
-    expected = corpus.probabilities(trained.arrays["angles"])["train"]
+    trained = trainer.fit(trainer.labelled([(text, row % classes) for row, text in enumerate(TEXTS)]))
+    expected = trainer.probabilities["train"]
 
     def check(rows, some=slice(None), atol=1e-7):
         weights = np.array([row[:classes] for row in rows])

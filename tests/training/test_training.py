@@ -42,7 +42,7 @@ def accuracy(model, rows):
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "topics"
-    api.train(TRAIN, DEV).save(path)
+    api.train(TRAIN, DEV, reader="discocat").save(path)
     return path
 
 
@@ -99,9 +99,10 @@ def test_spsa_learns_from_shots(qnlpc):
 def test_any_number_of_classes_with_any_spelling(qnlpc):
     labels = {"owls": "Vögel", "foxes": "01", "pike": "1", "bees": "<b>", "frogs": "猫"}
     rows = [(f"Ann {verb} {noun}.", label) for noun, label in labels.items() for verb in ("likes", "sees", "feeds")]
-    assert "using --qubits s=3 for 5 classes" in qnlpc(
-        "train", write("t.txt", rows), "-o", "m", "--qubits", "n=3", "--layers", 2
-    ).err.replace("n=3,", "")
+    assert (
+        "using --ansatz ghz --qubits 3,n=3 for 5 classes"
+        in qnlpc("train", write("t.txt", rows), "-o", "m", "--qubits", "n=3", "--layers", 2).err
+    )
     predicted = qnlpc("predict", "t.txt", "--model", "m", "--json").rows
     assert [row["label"] for row in predicted] == [label for _, label in rows]
     assert sum(predicted[0]["probabilities"]) == pytest.approx(1)
@@ -127,7 +128,7 @@ def test_unseen_words_and_types_get_a_counted_answer(qnlpc, model):
 
 def test_stand_ins_are_trained():
     def stand_ins(**settings):
-        model = api.train(TRAIN, restarts=1, **settings)
+        model = api.train(TRAIN, reader="discocat", restarts=1, **settings)
         return [
             model.arrays["angles"][slots] for box, slots in model.vocabulary.slots.items() if box.name == "<unseen>"
         ]
@@ -159,14 +160,15 @@ def test_the_seed_alone_decides_the_model(tmp_path, checkout):
     for threads, seed in ((1, 5), (3, 5), (1, 6)):
         options = ["--epochs", 2, "--restarts", 1, "--batch-size", 400, "--seed", seed, "--threads", threads]
         run = command("train", corpus, "-o", tmp_path / "m", *options, PYTHONHASHSEED=str(threads))
-        assert run.communicate()[1].startswith("wrote")
+        assert "wrote" in run.communicate()[1]
         models.append((tmp_path / "m").read_bytes())
     assert models[0] == models[1] != models[2]
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_run_resumes_to_the_same_model(qnlpc, model, interruption):
-    options = [TRAIN, "--dev", DEV, "--epochs", 500, "--patience", 0, "--restarts", 2]
+@pytest.mark.parametrize("reader", ["discocat", "syntactic"])
+def test_an_interrupted_run_resumes_to_the_same_model(qnlpc, model, interruption, reader):
+    options = [TRAIN, "--reader", reader, "--dev", DEV, "--epochs", 500, "--patience", 0, "--restarts", 2]
     qnlpc("train", *options, "-o", "whole", "--log", "whole.jsonl")
     Path("m").write_bytes(model.read_bytes())
     run = command("train", *options, "-o", "m")
@@ -193,10 +195,10 @@ def test_every_optimiser_resumes_exactly(tmp_path, optimizer):
 
 
 def test_early_stopping_keeps_the_best_epoch():
-    trainer = api.Trainer(settings=api.Settings(patience=3, restarts=1))
+    trainer = api.Trainer(api.Options(reader="discocat"), api.Settings(patience=3, restarts=1))
     contrary = [(text, "music" if label == "garden" else "garden") for text, label in pairs(DEV)]
     trainer.fit(trainer.labelled(TRAIN), trainer.labelled(contrary))
-    assert trainer.best == min(trainer.history, key=lambda record: record.dev_loss)
+    assert trainer.best == min(trainer.history, key=lambda record: record.objective)
     assert len(trainer.history) == trainer.best.epoch + 3
 
 
@@ -256,7 +258,7 @@ def test_scores_are_scikit_learns():
 
 def test_training_keeps_shots_alive():
     def mean_log_norm(optimizer):
-        model = api.train(TRAIN, optimizer=optimizer, restarts=1)
+        model = api.train(TRAIN, reader="discocat", optimizer=optimizer, restarts=1)
         return np.mean([each.result.log_norm for each in model.predict([text for text, _ in pairs(TRAIN)])])
 
     assert mean_log_norm("adam") > mean_log_norm("adam(survival=0)") + 0.3
@@ -319,7 +321,9 @@ def test_deep_diagrams_learn_with_an_ansatz_that_can_be_neutral(checkout):
 
 def test_adams_options_keep_the_readers_other_defaults():
     def settings(optimizer):
-        return api.Trainer(api.Options(reader="tree-unibox"), api.Settings(optimizer=optimizer)).settings
+        return api.Settings(optimizer=optimizer).with_defaults(
+            api.Compiler(reader="tree-unibox").definition.reader.training
+        )
 
     plain = settings("adam")
     assert settings("adam(decay=0.5)").learning_rate == plain.learning_rate is not None

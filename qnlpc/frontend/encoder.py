@@ -7,7 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -107,6 +107,12 @@ class Encoder:
     @cached_property
     def _network(self) -> _Network:
         return _Network(self.source, None if self._is_local else self._folder.name)
+
+
+@lru_cache(maxsize=1)
+def open_encoder(source: str) -> Encoder:
+    """One process loads an encoder once, however many compilers use it."""
+    return Encoder(source)
 
 
 class _Network:

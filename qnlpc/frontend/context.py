@@ -1,0 +1,88 @@
+"""Words that carry something of their text to the angles: a vector in context, or a damping."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qnlpc.ir.diagram import Box
+
+
+class MarkedWord(str):
+    """A word as one text uses it. It prints as the word, but equals only a word with the same marks."""
+
+    marks: tuple[object, ...]
+
+    def __hash__(self) -> int:
+        return hash(self.marks)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MarkedWord) and self.marks == other.marks
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.marks
+
+
+class WordInContext(MarkedWord):
+    """A word with the vector that an encoder gave it, as the bytes of half-precision numbers."""
+
+    _vector: bytes
+
+    def __new__(cls, word: str, vector: bytes) -> WordInContext:
+        self = super().__new__(cls, word)
+        self.marks, self._vector = (word, vector), vector
+        return self
+
+    @property
+    def vector(self) -> NDArray[np.float16]:
+        return np.frombuffer(self._vector, np.float16)
+
+
+class DampedWord(MarkedWord):
+    """A word of a very long text, whose angles are those of `word` times `damping`."""
+
+    word: str
+    damping: float
+
+    def __new__(cls, word: str, damping: float) -> DampedWord:
+        self = super().__new__(cls, word)
+        self.marks = self.word, self.damping = word, damping
+        return self
+
+
+def spellings(word: str) -> set[str]:
+    """The names that a word's box may have."""
+    return {word, plain := word.replace("’", "'"), plain.lower()}
+
+
+def sources(box: Box) -> tuple[str, str]:
+    """The words that a box may come from: a part of a word is named like `knows:open`."""
+    return str(box.name), box.name.rpartition(":")[0]
+
+
+def in_context(boxes: Sequence[Box], words: Sequence[str], vectors: NDArray[np.float16]) -> tuple[Box, ...]:
+    """The boxes, with the vector of the word that each comes from. A word that recurs is matched in order.
+
+    A box that is no word stays as it is.
+    """
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, word in enumerate(words):
+        for spelling in spellings(word):
+            places[spelling].append(place)
+    turns: dict[str, Iterator[int]] = {}
+    result = []
+    for box in boxes:
+        if found := next(filter(None, map(places.get, sources(box))), None):
+            box = box._replace(
+                name=WordInContext(box.name, vectors[next(turns.setdefault(box.name, cycle(found)))].tobytes())
+            )
+        result.append(box)
+    return tuple(result)

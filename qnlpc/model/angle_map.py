@@ -1,0 +1,186 @@
+"""The trained map from a word to its angles. It is linear in its weights, so its pullback is exact."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qnlpc.frontend.context import WordInContext
+from qnlpc.ir.diagram import Box
+from qnlpc.ir.support.arrays import Floats, Indices
+from qnlpc.passes.ansatz import Ansatz
+
+# Stored models rely on these.
+_STEM_LETTERS, _STEM_SHARE, _RARITY_POWER = 4, 0.4, 0.5
+# Over a text of the corpus, the words' squared scales sum to this on average, however long its texts are.
+_USUAL_LENGTH = 20
+_CONTEXT_LENGTH = 0.7
+
+
+class Family(NamedTuple):
+    """Boxes whose first `slots` angles mean the same, and so come from the same weights."""
+
+    is_process: bool
+    slots: int
+
+    @staticmethod
+    def of(box: Box, ansatz: Ansatz) -> Family:
+        return Family(bool(box.dom), ansatz.word_slots(box))
+
+
+def _keys(word: str) -> tuple[str, str]:
+    """The names of a word's two rows of weights. No word holds a space."""
+    return word, f"{word[:_STEM_LETTERS]} "
+
+
+def _vectors(names: Sequence[str], width: int | None) -> NDArray[np.float32]:
+    """An encoder's vectors of this `width`, or else the offline ones. A box that is no word of the text gets zeros."""
+    if width is None:
+        from qnlpc.grammars.english.embeddings import word_vectors
+
+        return word_vectors(names)
+    nothing = np.zeros(width, np.float16)
+    return np.array([name.vector if isinstance(name, WordInContext) else nothing for name in names], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class AngleMap:
+    """A word's angles are scale · (its own row + 0.4 · its stem's row + its vector @ a matrix), in its family.
+
+    Rare words have a larger scale. Each family has one block of `weights`: a row of zeros for what training never
+    saw, a row for each of its `keys`, and the matrix. `frequencies` counts the `texts` that hold each word.
+    Where the words' rotations add up, `lengths` has the mean and the greatest number of boxes of a training text.
+    """
+
+    keys: dict[Family, list[str]]
+    frequencies: dict[str, int]
+    texts: int
+    gain: float
+    vector_gain: float
+    in_context: bool
+    mean: NDArray[np.float32]
+    weights: NDArray[np.float32]
+    lengths: tuple[float, int] | None = None
+
+    @classmethod
+    def of_corpus(cls, texts: Sequence[Sequence[Box]], ansatz: Ansatz) -> AngleMap:
+        """An untrained map for the boxes of these texts."""
+        uses = Counter(box for text in texts for box in text)
+        width = next((len(box.name.vector) for box in uses if isinstance(box.name, WordInContext)), None)
+        words = {box: box.name.lower() for box in uses}
+        frequencies = Counter(word for text in texts for word in dict.fromkeys(map(words.__getitem__, text)))
+        keys: dict[Family, dict[str, None]] = defaultdict(dict)
+        for box, word in words.items():
+            keys[Family.of(box, ansatz)].update(dict.fromkeys(_keys(word)))
+        counts, rarity = (
+            np.array(list(uses.values())),
+            _rarity(map(frequencies.__getitem__, words.values()), len(texts)),
+        )
+        vectors = _vectors([box.name for box in uses], width)
+        mean = (counts * rarity / (counts @ rarity)).astype(np.float32) @ vectors
+        length = 1.0 if width is None else math.sqrt(vectors.var(0).sum()) / _CONTEXT_LENGTH or 1.0
+        size = sum((1 + len(rows) + len(mean)) * family.slots for family, rows in keys.items())
+        return cls(
+            {family: list(rows) for family, rows in keys.items()},
+            dict(frequencies),
+            len(texts),
+            math.sqrt(_USUAL_LENGTH * len(texts) / (counts @ rarity**2)),
+            1 / length,
+            width is not None,
+            mean,
+            np.zeros(size, np.float32),
+        )
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any], mean: NDArray[Any], weights: NDArray[Any]) -> AngleMap:
+        keys = {Family(is_process, slots): rows for is_process, slots, rows in stored["keys"]}
+        lengths = (float(stored["lengths"][0]), int(stored["lengths"][1])) if stored["lengths"] else None
+        numbers = int(stored["texts"]), float(stored["gain"]), float(stored["vector_gain"])
+        restored = cls(keys, dict(stored["frequencies"]), *numbers, bool(stored["in_context"]), mean, weights, lengths)
+        restored.blocks(weights)
+        return restored
+
+    def stored(self) -> dict[str, Any]:
+        """All but the arrays, as JSON."""
+        plain = {
+            name: getattr(self, name)
+            for name in ("frequencies", "texts", "gain", "vector_gain", "in_context", "lengths")
+        }
+        return plain | {"keys": [[*family, rows] for family, rows in self.keys.items()]}
+
+    def knows(self, box: Box) -> bool:
+        return self.in_context or box.name.lower() in self.frequencies
+
+    def damping(self, boxes: int) -> float:
+        """What each word of a text longer than any in training turns by, or the sum would turn right round."""
+        if self.lengths is None or boxes <= self.lengths[1]:
+            return 1.0
+        usual, longest = self.lengths
+        return max(usual / boxes, (longest / boxes) ** 2)
+
+    def blocks(self, weights: NDArray[np.float32]) -> dict[Family, NDArray[np.float32]]:
+        """Each family's view of an array that is laid out like the weights."""
+        shapes = [(1 + len(rows) + len(self.mean), family.slots) for family, rows in self.keys.items()]
+        parts = np.split(weights, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+        return {family: part.reshape(shape) for family, part, shape in zip(self.keys, parts, shapes)}
+
+    def features(self, boxes: Sequence[Box], family: Family) -> Features:
+        words, rows = [box.name.lower() for box in boxes], self._rows[family]
+        vectors = _vectors([box.name for box in boxes], len(self.mean) if self.in_context else None)
+        vectors -= self.mean
+        vectors *= self.vector_gain
+        scales = self.gain * _rarity((self.frequencies.get(word, 0) for word in words), self.texts)
+        numbers = np.array([[rows.get(key, 0) for key in _keys(word)] for word in words], np.intp)
+        return Features(scales.astype(np.float32)[:, None], numbers[:, 0], numbers[:, 1], vectors)
+
+    def angles(self, box: Box, ansatz: Ansatz) -> NDArray[np.float32]:
+        """What the map adds to the box's first angles. A family that training never saw gets nothing."""
+        family = Family.of(box, ansatz)
+        return (
+            self.features([box], family).angles(self._own[family])[0]
+            if family in self.keys
+            else np.zeros(0, np.float32)
+        )
+
+    @cached_property
+    def _own(self) -> dict[Family, NDArray[np.float32]]:
+        return self.blocks(self.weights)
+
+    @cached_property
+    def _rows(self) -> dict[Family, dict[str, int]]:
+        return {family: {key: row for row, key in enumerate(keys, 1)} for family, keys in self.keys.items()}
+
+
+class Features(NamedTuple):
+    """What the map needs of some boxes of one family, with a row for each."""
+
+    scales: NDArray[np.float32]
+    word_rows: Indices
+    stem_rows: Indices
+    vectors: NDArray[np.float32]
+
+    def of(self, boxes: Indices) -> Features:
+        return Features(self.scales[boxes], self.word_rows[boxes], self.stem_rows[boxes], self.vectors[boxes])
+
+    def angles(self, block: NDArray[np.float32]) -> NDArray[np.float32]:
+        matrix = block[-self.vectors.shape[1] :]
+        return self.scales * (block[self.word_rows] + _STEM_SHARE * block[self.stem_rows] + self.vectors @ matrix)
+
+    def pull_back(self, slopes: Floats, gradient: NDArray[np.float32]) -> None:
+        """Add to a block's gradient, given the slopes in these boxes' angles."""
+        scaled = self.scales * slopes.astype(np.float32)
+        np.add.at(gradient, self.word_rows, scaled)
+        np.add.at(gradient, self.stem_rows, _STEM_SHARE * scaled)
+        gradient[-self.vectors.shape[1] :] += self.vectors.T @ scaled
+
+
+def _rarity(frequencies: Iterable[int], texts: int) -> Floats:
+    """A power of the smoothed inverse document frequency."""
+    return (1 + np.log((1 + texts) / (1 + np.fromiter(frequencies, float)))) ** _RARITY_POWER

@@ -1,0 +1,184 @@
+"""What `train` chooses by itself can learn: any number of classes, real values, and labels that need word order."""
+
+import json
+import random
+from itertools import permutations, product
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from oracles import qasm_weights
+
+from qnlpc import Compiler, Model, Options, QnlpcError, SentenceLayer, Settings, Trainer, train
+from qnlpc.grammars.readers import READERS
+from qnlpc.training.loop import EpochLoop
+
+TRAIN = Path(__file__).parents[2] / "examples/corpora/topics-train.txt"
+FILLER = "the a old small green man friends house hill walked saw near past with and then it we"
+CLUES = ["owl", "cake", "harp", "ship", "rose"]
+
+
+def clued(count, classes, length=8, seed=0, shares=None):
+    """Sentences of filler in which one word gives the label."""
+    draw, rows = random.Random(seed), []
+    for clue in draw.choices(CLUES[:classes], shares, k=count):
+        words = draw.choices(FILLER.split(), k=length)
+        words.insert(draw.randrange(length), clue)
+        rows.append((" ".join(words), clue))
+    return rows
+
+
+def accuracy(model, rows):
+    return np.mean([each.label == label for each, (_, label) in zip(model.predict([text for text, _ in rows]), rows)])
+
+
+def write(rows, name="t.txt"):
+    Path(name).write_text("".join(f"{label}\t{text}\n" for text, label in rows), encoding="utf-8")
+    return name
+
+
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_the_default_models_qasm_keeps_every_shot_and_gives_its_labels(qnlpc, classes):
+    assert "using --reader syntactic" in qnlpc("train", write(clued(150, classes)), "-o", "m").err
+    rows = clued(8, classes, seed=1)
+    predicted = qnlpc("predict", write(rows), "--model", "m", "--json").rows
+    assert [row["label"] for row in predicted] == [label for _, label in rows]
+    qnlpc("compile", "t.txt", "--model", "m", "-o", "out")
+    for entry, row in zip(json.loads(Path("out/manifest.json").read_text())["sentences"], predicted, strict=True):
+        program = Path("out", entry["file"]).read_text()
+        named = qasm_weights(program, entry)[:classes]
+        assert not entry["postselect"] and named.sum() > 0.9
+        assert named / named.sum() == pytest.approx(row["probabilities"])
+        assert classes > 2 or program.count("cx ") <= 2 * 10
+
+
+def test_the_default_model_learns_what_counting_words_cannot():
+    animals = ["cats", "dogs", "mice", "owls", "foxes", "bees"]
+    pairs = product(permutations(range(6), 2), ["chase", "follow", "watch"])
+    rows = [(f"{animals[a]} {verb} {animals[b]}", str(a < 3)) for (a, b), verb in pairs if (a < 3) != (b < 3)]
+    random.Random(0).shuffle(rows)
+    assert accuracy(train(rows[10:]), rows[:10]) == 1
+
+
+def test_many_classes_and_real_values():
+    rows = [(f"The w{label}x {verb}.", str(label)) for label in range(20) for verb in ("sleeps", "eats", "runs")]
+    assert accuracy(train(rows), rows) == 1
+    values = dict(zip(CLUES, [-2.5, 0.5, 4.0, 7.25]))
+    model = train([(text, values[clue]) for text, clue in clued(200, 4)])
+    for text, clue in clued(10, 4, seed=1):
+        assert model.predict(text)[0].label == pytest.approx(values[clue], abs=1)
+
+
+@pytest.mark.parametrize(
+    "words", [["hex", "nut", "M17", "L3", "L140", "M8"], ["сова", "лиса", "спит", "ест", "и", "не"]]
+)
+def test_other_text_gets_a_sequence(qnlpc, words):
+    rows = [(" ".join(some), str(some[0] == words[0])) for some in permutations(words, 3) if words[0] in some]
+    outcome = qnlpc("train", write(rows), "-o", "m")
+    assert "using --reader sequential" in outcome.err and "accuracy 100.0%" in outcome.out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"ansatz": "iqp"}, {"rewrite": "determiner"}, {"qubits": "n=1"}, {"optimizer": "spsa"}, {"passes": "sim4"}],
+)
+def test_a_model_option_keeps_discocat(options):
+    assert train(TRAIN, epochs=1, **options).definition.reader.name == "discocat"
+
+
+@pytest.mark.parametrize(("classes", "options"), [(3, {}), (2, {"qubits": "2"})])
+@pytest.mark.parametrize("reader", READERS.builtin)
+def test_every_reader_learns_at_every_width(reader, classes, options):
+    model = train(clued(150, classes, length=4), reader=reader, **options)
+    assert accuracy(model, clued(40, classes, length=4, seed=1)) >= 0.9
+
+
+@pytest.mark.parametrize("ansatz", [None, "iqp", "sim14"])
+@pytest.mark.parametrize("classes", [3, 4])
+def test_no_class_is_out_of_reach(ansatz, classes):
+    rows = [(f"{clue} {verb}", clue) for clue in CLUES[:classes] for verb in ("sleeps", "eats", "runs")]
+    assert accuracy(train(rows, reader="spiders", ansatz=ansatz, learning_rate=0.02), rows) == 1
+
+
+def test_a_tree_that_discards_learns_a_rare_class():
+    rows = clued(200, 2, length=18, shares=[4, 1])
+    model = train(rows, reader="tree-unibox", discard=True)
+    assert accuracy(model, rows) > 0.9 and accuracy(model, clued(300, 2, length=18, seed=1)) > 0.75
+
+
+@pytest.mark.parametrize("options", [[], ["--reader", "spiders"], ["--kind", "quantum-bow"]])
+def test_a_small_corpus_gets_an_honest_held_out_figure(qnlpc, options):
+    draw = random.Random(0)
+    rows = [(" ".join(f"w{draw.randrange(999)}" for _ in range(9)), draw.choice("ab")) for _ in range(120)]
+    lines = qnlpc("train", write(rows), "-o", "m", *options).out.splitlines()
+    seen, unseen = (line for line in lines if "accuracy" in line)
+    assert unseen.startswith("held out (120 examples)")
+    assert (
+        float(unseen.split("accuracy ")[1].partition("%")[0]) < 65 < float(seen.split("accuracy ")[1].partition("%")[0])
+    )
+
+
+def test_unseen_words_get_informed_angles():
+    good, bad = "good great superb lovely fine brilliant nice", "bad awful terrible poor dreadful worst dull"
+    rows = [(f"a {word} film", label) for label, words in (("+", good), ("-", bad)) for word in words.split()]
+    new = {"+": "wonderful excellent beautiful splendid magnificent", "-": "horrible worse lousy stupid miserable"}
+    assert accuracy(train(rows), [(f"a {word} film", label) for label in new for word in new[label].split()]) >= 0.8
+
+
+def test_a_text_far_longer_than_any_in_training_does_not_turn_right_round():
+    model = train(clued(150, 2))
+    texts = [
+        " ".join(text for text, clue in clued(count, 2, seed=1) if clue == wanted)
+        for count in range(8, 80, 8)
+        for wanted in CLUES[:2]
+    ]
+    assert [each.label for each in model.predict(texts)] == CLUES[:2] * 9
+    compiler = Compiler(model=model)
+    weights = qasm_weights(*compiler.qasm_with_manifest(texts[0]))
+    assert weights == pytest.approx(model.predict(texts[0])[0].probabilities)
+    assert weights == pytest.approx(SentenceLayer(compiler, ["owl", texts[0]])([texts[0]])[0].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "options", [Options(), Options(reader="discocat", qubits="2"), Options(reader="tree-rule", ansatz="sim4")]
+)
+def test_the_maps_gradient_matches_differences(monkeypatch, options):
+    learners, run = [], EpochLoop.run
+    monkeypatch.setattr(EpochLoop, "run", lambda loop, *given: learners.append(given[0]) or run(loop, *given))
+    trainer = Trainer(options, Settings(angle_map=True, epochs=2, loss="cross-entropy"))
+    trainer.fit(trainer.labelled(clued(12, 2, length=3)))
+    (learner,) = learners
+    weights = learner.state["weights"] = learner.state["weights"].astype(float)
+    step = 1e-3 * np.random.default_rng(0).normal(size=len(weights)) / len(weights) ** 0.5
+
+    def loss(at):
+        angles = learner.angles(learner.state | {"weights": at})
+        return learner.corpus.measure(learner.objective.loss, angles, 0.0)["train_loss"]
+
+    rise = (loss(weights + step) - loss(weights - step)) / 2
+    assert learner.gradient(np.arange(12), 0.0) @ step == pytest.approx(rise, rel=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"reader": "discocat", "angle_map": True}, {"reader": "cups", "qubits": "2"}])
+def test_the_dev_set_gets_what_the_saved_model_gives(tmp_path, options):
+    dev = [("The zebra plays an oboe.", "music"), ("Roses, which my sister prunes, grow.", "garden")]
+    trainer = Trainer(
+        Options(reader=options.get("reader"), qubits=options.get("qubits")), Settings(angle_map=True, epochs=3)
+    )
+    trainer.fit(trainer.labelled(TRAIN), trainer.labelled(dev)).save(tmp_path / "m")
+    found = [each.probabilities for each in Model.load(tmp_path / "m").predict([text for text, _ in dev])]
+    np.testing.assert_allclose(found, trainer.probabilities["dev"], atol=1e-6)
+
+
+def test_a_trained_layer_becomes_a_model_and_so_qasm(tmp_path):
+    texts = ["Owls hunt mice.", "Foxes sleep.", "old herons"]
+    layer = SentenceLayer(Compiler(ansatz="sim4"), texts).eval()
+    layer.angles.data += torch.rand(len(layer.angles))
+    layer.to_model(["no", "yes"]).save(tmp_path / "m")
+    compiler = Compiler(model=tmp_path / "m")
+    for text in [*texts, "Zebras sleep."]:
+        weights = qasm_weights(*compiler.qasm_with_manifest(text))
+        assert weights / weights.sum() == pytest.approx(layer([text])[0].tolist(), abs=1e-5)
+    with pytest.raises(QnlpcError, match="from 2 to 2 different labels"):
+        layer.to_model("abc")
