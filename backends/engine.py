@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qnlpc.backends import runtime
+from qnlpc.backends import lane_runtime, runtime
 from qnlpc.backends.kernels import Floats, Ints, Kernel
+from qnlpc.backends.lanes import LANES, aligned_zeros
+from qnlpc.backends.planning.grouping import LaneWork, grouping, lane_work, words_in_lanes
 from qnlpc.backends.planning.listing import MANY_PASSES, NOTHING_LISTED, ONE_PASS, select_kernels
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.rows import SentenceRow, WordRow
@@ -48,7 +50,7 @@ class Executor(Protocol):
     native: bool
 
     def kernels(self, kernels: Sequence[Kernel], *, backward: bool) -> Any: ...
-    def bind(self, entry_point: Callable[..., None], machine: Machine, worker: Worker) -> Callable[..., None]: ...
+    def bind(self, entry_point: Callable[..., None], *records: tuple[Any, ...]) -> Callable[..., None]: ...
 
 
 def default_backend() -> str:
@@ -117,11 +119,10 @@ def _wait_for(future: Future[None]) -> None:
                 return future.result()
 
 
-def _zeros(length: int) -> Floats:
-    """Zeros that start on a cache line."""
-    block = np.zeros(length + 8)
-    start = -block.ctypes.data % 64 // 8
-    return block[start : start + length]
+def _slot_addresses(columns: WordRow, count: int) -> Ints | slice:
+    """Where the angles lie in the table. A slice is several times quicker to copy."""
+    addresses = np.repeat(columns.address - columns.first_slot, columns.slots) + np.arange(count)
+    return slice(addresses[0], addresses[-1] + 1) if count and (np.diff(addresses) == 1).all() else addresses
 
 
 class Engine:
@@ -147,7 +148,7 @@ class Engine:
         self.tape = tape
         self.backend = backend or default_backend()
         self.outcomes = outcomes or max((sentence.outcomes for sentence in tape.sentences), default=1)
-        executor = _executor(self.backend)
+        self._executor = executor = _executor(self.backend)
         self._threads = max(1, threads or usable_cores()) if executor.native else 1
         self._native, self._differentiable = executor.native, differentiable
         table_size = -(-tape.table_size // 8) * 8
@@ -163,23 +164,27 @@ class Engine:
         limits = NOTHING_LISTED if not executor.native else ONE_PASS if single_use else MANY_PASSES
         steps, kernels, listed, offsets = select_kernels(steps, list(tape.kernels), limits)
         words = np.array(tape.words, np.int32).reshape(-1, len(WordRow._fields))
+        sentences = np.array(tape.sentences, np.int32).reshape(-1, len(SentenceRow._fields))
+        circuits, word_kinds, word_costs = words_in_lanes(tape, allowed=executor.native and differentiable)
         self._machine = machine = Machine(
             steps=steps,
             words=words,
-            sentences=np.array(tape.sentences, np.int32).reshape(-1, len(SentenceRow._fields)),
+            sentences=sentences,
             uses=np.array(tape.uses, np.int32),
-            word_costs=np.array(tape.word_costs),
+            word_costs=word_costs,
             sentence_costs=np.array(tape.sentence_costs),
             log_scales=np.array(tape.log_scales),
             forward=executor.kernels(kernels, backward=False),
             backward=executor.kernels(kernels if differentiable else [], backward=True),
             listed=listed,
             offsets=offsets,
-            table=_zeros(table_size),
+            table=aligned_zeros(table_size),
             table_size=table_size,
             batch=np.zeros(rows, np.int32),
             active=np.zeros(len(words) + 1, np.int32),
             is_active=np.zeros(len(words), np.int32),
+            row_order=np.arange(rows, dtype=np.int32),
+            word_order=np.arange(len(words) + 1, dtype=np.int32),
             totals=np.zeros(4),
             stop=np.zeros(1, np.int32),
             outcomes=self.outcomes,
@@ -189,18 +194,29 @@ class Engine:
             targets=np.zeros(loss_rows * self.outcomes),
             cotangents=np.zeros(loss_rows * (self.outcomes + 1)),
             losses=np.zeros(rows),
-            adjoints=_zeros(table_size * self._max_chunks),
+            adjoints=aligned_zeros(table_size * self._max_chunks),
             gradient=np.zeros(slots),
             moments=np.zeros(2 * slots),
         )
         for values, address in tape.constants.items():
             machine.table[address : address + len(values) // 8] = np.frombuffer(values)
-        columns = WordRow(*words.T)
-        self._slot_addresses = np.repeat(columns.address - columns.first_slot, columns.slots) + np.arange(
-            tape.slot_count
+        self._slot_addresses = _slot_addresses(WordRow(*words.T), tape.slot_count)
+        self._workers = [Worker(aligned_zeros(scratch), aligned_zeros(adjoint)) for _ in range(self._threads)]
+        self._word_lanes = self._chain_lanes = None
+        if circuits:
+            dealing = grouping(word_kinds, 0, machine.active, machine.word_order)
+            self._word_lanes = lane_work(circuits, dealing, self._threads)
+        if tape.chains:
+            columns = SentenceRow(*sentences.T)
+            lengths = np.subtract(columns.last_use, columns.first_use)
+            dealing = grouping(columns.chain, lengths, machine.batch, machine.row_order)
+            self._chain_lanes = lane_work(tape.circuits, dealing, self._threads, int(lengths.max()) * differentiable)
+        self._calls: dict[Callable[..., None], list[Callable[..., None]]] = {}
+        self._list_words = executor.bind(runtime.select, machine)
+        self._deal_words, self._deal_chains = (
+            lanes and executor.bind(lane_runtime.deal, lanes.grouping)
+            for lanes in (self._word_lanes, self._chain_lanes)
         )
-        workers = [Worker(_zeros(scratch), _zeros(adjoint)) for _ in range(self._threads)]
-        self._calls = {entry: [executor.bind(entry, machine, w) for w in workers] for entry in runtime.ENTRY_POINTS}
         self._whole_tape_selected = self._unfinished = False
         self._running: list[Future[None]] = []
         self._select(None)
@@ -208,7 +224,7 @@ class Engine:
     @property
     def angles(self) -> Floats:
         """A copy of all angles, in the order of `Tape.slots_of`. Assign to change them."""
-        return self._machine.table[self._slot_addresses]
+        return self._machine.table[self._slot_addresses].copy()
 
     @angles.setter
     def angles(self, values: ArrayLike) -> None:
@@ -227,9 +243,8 @@ class Engine:
     def evaluate(self, batch: ArrayLike | None = None) -> Results:
         """Run the sentences numbered in `batch`, or all of them."""
         self._select(batch)
-        self._run(runtime.compute_words, self._word_cost, self._words)
-        chunks = self._shares(self._sentence_cost)
-        self._run(runtime.compute_sentences, self._sentence_cost, self._rows, chunks, runtime.NO_LOSS, 0.0)
+        self._compute_words()
+        self._compute_sentences(self._sentence_cost, self._shares(self._sentence_cost), runtime.NO_LOSS, 0.0)
         machine, rows = self._machine, self._rows
         probabilities = machine.probabilities[: rows * self.outcomes].reshape(rows, self.outcomes)
         return Results(probabilities.copy(), machine.log_norms[:rows].copy())
@@ -292,10 +307,19 @@ class Engine:
         self._rows = len(chosen)
         self._machine.batch[: self._rows] = chosen
         self._unfinished = True
-        self._calls[runtime.select][0](0, 1, self._rows)
+        self._list_words(self._rows)
         self._unfinished = False
         words, self._word_cost, self._word_floats, self._sentence_cost = self._machine.totals.tolist()
-        self._words = int(words)
+        self._words = self._stepped_words = int(words)
+        self._stepped_rows = self._rows
+        if self._word_lanes and self._deal_words:
+            self._deal_words(self._words)
+            self._stepped_words = self._word_lanes.grouping.totals.item(0)
+        if self._chain_lanes and self._deal_chains:
+            self._deal_chains(self._rows)
+            self._stepped_rows, groups = self._chain_lanes.grouping.totals.tolist()
+            # An empty lane takes as long as a full one.
+            self._sentence_cost *= (self._stepped_rows + LANES * groups) / max(1, self._rows)
         self._whole_tape_selected = batch is None
 
     def _differentiate(self, loss: int, survival: float = 0.0) -> None:
@@ -305,21 +329,42 @@ class Engine:
         # The chunks follow from the batch alone. Each must be worth a thread, and the summing of its adjoints.
         worthwhile = int(min(cost / max(_NANOSECONDS_PER_THREAD, 8 * self._word_floats), self._max_chunks))
         chunks = 1 << max(1, worthwhile).bit_length() - 1
-        self._run(runtime.compute_words, self._word_cost, self._words)
+        self._compute_words()
         # Only the last of these calls leaves the adjoints zeroed.
         self._unfinished = True
-        self._run(runtime.compute_sentences, cost, self._rows, chunks, loss, survival, shared=chunks > 1)
-        self._run(runtime.differentiate_words, 2 * self._word_cost, self._words, chunks)
+        self._compute_sentences(cost, chunks, loss, survival)
+        if self._stepped_words:
+            self._run(runtime.differentiate_words, 2 * self._word_cost, self._stepped_words, chunks)
+        if self._stepped_words < self._words:
+            self._run(lane_runtime.differentiate_built_words, 2 * self._word_cost, chunks, lanes=self._word_lanes)
         self._unfinished = False
+
+    def _compute_words(self) -> None:
+        if self._stepped_words and self._word_cost:
+            self._run(runtime.compute_words, self._word_cost, self._stepped_words)
+        if self._stepped_words < self._words:
+            self._run(lane_runtime.build_words, self._word_cost, lanes=self._word_lanes)
+
+    def _compute_sentences(self, nanoseconds: float, chunks: int, loss: int, survival: float) -> None:
+        arguments = self._rows, chunks, loss, survival
+        if self._stepped_rows:
+            self._run(runtime.compute_sentences, nanoseconds, self._stepped_rows, *arguments, shared=chunks > 1)
+        if self._stepped_rows < self._rows:
+            self._run(lane_runtime.compute_chains, nanoseconds, *arguments, shared=chunks > 1, lanes=self._chain_lanes)
 
     def _shares(self, nanoseconds: float) -> int:
         return max(1, int(min(nanoseconds / _NANOSECONDS_PER_THREAD, self._threads)))
 
     def _run(
-        self, entry_point: Callable[..., None], nanoseconds: float, *arguments: float, shared: bool = True
+        self,
+        entry_point: Callable[..., None],
+        nanoseconds: float,
+        *arguments: float,
+        shared: bool = True,
+        lanes: LaneWork | None = None,
     ) -> None:
         """Call an entry point of the runtime, whose work has this price. Unless `shared`, one thread does it all."""
-        calls = self._calls[entry_point]
+        calls = self._calls.get(entry_point) or self._bind(entry_point, lanes)
         if nanoseconds < 2 * _NANOSECONDS_PER_THREAD or not self._native:
             return calls[0](0, 1, *arguments)
         watching = nanoseconds > _NANOSECONDS_UNWATCHED and threading.current_thread() is threading.main_thread()
@@ -340,6 +385,14 @@ class Engine:
             self._unfinished = True
             self._stop()
             raise
+
+    def _bind(self, entry_point: Callable[..., None], lanes: LaneWork | None) -> list[Callable[..., None]]:
+        """An entry point for each thread. It is compiled only once it is needed."""
+        calls = []
+        for thread, worker in enumerate(self._workers):
+            tables = (lanes.circuits, lanes.grouping, lanes.registers[thread]) if lanes else ()
+            calls.append(self._executor.bind(entry_point, self._machine, worker, *tables))
+        return self._calls.setdefault(entry_point, calls)
 
     def _stop(self) -> None:
         self._machine.stop[0] = 1

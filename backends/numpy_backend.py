@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from qnlpc.backends.blocked import contract_in_blocks
 from qnlpc.backends.kernels import LONG_PRODUCTS, A, B, Backward, C, Contraction, Floats, Forward, Ints, Kernel
-from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.ir.gates import Matrix
 
 # From this many multiplications on, BLAS repays the time that einsum takes to reach it.
@@ -25,8 +25,8 @@ class NumpyExecutor:
     def kernels(self, kernels: Sequence[Kernel], *, backward: bool) -> list[Forward | Backward]:
         return [_functions(kernel)[backward] for kernel in kernels]
 
-    def bind(self, entry_point: Callable[..., None], machine: Machine, worker: Worker) -> Callable[..., None]:
-        return partial(entry_point, machine, worker)
+    def bind(self, entry_point: Callable[..., None], *records: tuple[Any, ...]) -> Callable[..., None]:
+        return partial(entry_point, *records)
 
 
 @lru_cache(maxsize=4096)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 
 class WordRow(NamedTuple):
-    """A row of `Tape.words`. The slots lie at `address`, and the tensor follows; together they take `length`."""
+    """A row of `Tape.words`. The slots lie at `address`, and the tensor `tensor` later; both take `length`."""
 
     first_step: int
     last_step: int
     address: int
+    tensor: int
     length: int
     first_slot: int
     slots: int
@@ -18,7 +19,10 @@ class WordRow(NamedTuple):
 
 
 class SentenceRow(NamedTuple):
-    """A row of `Tape.sentences`. `uses[first_use:last_use]` are its words; `squared` marks a doubled network."""
+    """A row of `Tape.sentences`. `uses[first_use:last_use]` are its words; `squared` marks a result of weights.
+
+    A chain has no steps. `chain` is its kind, its uses are in order, and each outcome sums some rows of its register.
+    """
 
     first_step: int
     last_step: int
@@ -28,6 +32,25 @@ class SentenceRow(NamedTuple):
     outcomes: int
     squared: int
     scratch: int
+    chain: int = -1
+    rows_per_outcome: int = 0
+
+
+class CircuitRow(NamedTuple):
+    """One `Rotations` among several: its state's rows, how many it has of each thing, and where those start.
+
+    Its lists of pairs are one for each angle, then one for each stage.
+    """
+
+    size: int
+    angles: int
+    stages: int
+    ones: int
+    moves: int
+    first_angle: int
+    first_list: int
+    first_one: int
+    first_move: int
 
 
 class ListedRow(NamedTuple):

@@ -3,7 +3,8 @@
 This is ordinary Python, which the NumPy backend runs as it stands. It also keeps to the subset that
 `jit.translate` compiles, so the JIT backend runs the same logic as native code.
 
-An entry point takes the `Machine`, its thread's `Worker`, and which `share` of how many `shares` is its own.
+An entry point that threads share takes the `Machine`, its thread's `Worker`, and which `share` of how many `shares` is
+its own.
 """
 
 from __future__ import annotations
@@ -45,6 +46,8 @@ class Machine(NamedTuple):
     batch: Ints  # the sentence in each row
     active: Ints  # the words that the batch uses
     is_active: Ints
+    row_order: Ints  # with `word_order`, places in `batch` and in `active`; what goes into lanes comes last
+    word_order: Ints
     totals: Floats
     stop: Ints  # another thread sets its one entry to make the loops return with their work undone
     outcomes: int  # the length of a row of probabilities
@@ -136,7 +139,7 @@ def run_backward(m: Machine, w: Worker, adjoints: Floats, first: int, last: int)
             m.backward[kernel](a, b, at(at_c, m.table, w.scratch), da, db, dc, m.stop)
 
 
-def select(m: Machine, w: Worker, share: Count, shares: Count, rows: int) -> None:
+def select(m: Machine, rows: int) -> None:
     """List the batch's words, so that a step's time follows the batch and not the vocabulary."""
     count = 0
     m.totals[:4] = 0.0
@@ -158,7 +161,7 @@ def select(m: Machine, w: Worker, share: Count, shares: Count, rows: int) -> Non
 
 def compute_words(m: Machine, w: Worker, share: Count, shares: Count, count: int) -> None:
     for place in range(share, count, shares):
-        word = WordRow(*m.words[m.active[place]])
+        word = WordRow(*m.words[m.active[m.word_order[place]]])
         run_forward(m, w.scratch, word.first_step, word.last_step)
 
 
@@ -222,48 +225,80 @@ def seed_adjoint(m: Machine, row: int, vector: Floats, adjoint: Floats, size: in
             adjoint[size + i] = 2.0 * slope * vector[size + i]
 
 
+def conclude(m: Machine, w: Worker, row: int, exponent: float, rows: int, loss: int, survival: float) -> float:
+    """Read a sentence's result from the scratch space and, given a loss, start its adjoint. Returns as `read_out`."""
+    sentence = SentenceRow(*m.sentences[m.batch[row]])
+    vector = w.scratch[sentence.result :]
+    total = read_out(m, row, vector, sentence.outcomes, sentence.squared, exponent + m.log_scales[m.batch[row]])
+    if loss == CROSS_ENTROPY or loss == SQUARED_ERROR:  # noqa: SIM109
+        score(m, row, loss, 1.0 / rows)
+    if loss != NO_LOSS:
+        w.adjoint[: sentence.scratch] = 0.0
+        if total != 0.0:
+            m.cotangents[row * (m.outcomes + 1) + m.outcomes] -= survival / rows
+            seed_adjoint(m, row, vector, w.adjoint[sentence.result :], sentence.outcomes, sentence.squared, total)
+    return total
+
+
 def compute_sentences(
-    m: Machine, w: Worker, share: Count, shares: Count, rows: Count, chunks: Count, loss: int, survival: float
+    m: Machine,
+    w: Worker,
+    share: Count,
+    shares: Count,
+    count: Count,
+    rows: int,
+    chunks: Count,
+    loss: int,
+    survival: float,
 ) -> None:
-    """Evaluate the batch's sentences and, given a loss, pull it back to their words' tensors.
+    """Evaluate `count` of the batch's sentences and, given a loss, pull it back to their words' tensors.
 
     The gradient is that of the loss, less `survival` times the mean log norm. Each chunk adds into its own adjoints,
     so the sums do not depend on the number of threads.
     """
     for chunk in range(share, chunks, shares):
-        for row in range(chunk * rows // chunks, (chunk + 1) * rows // chunks):
+        for place in range(chunk * count // chunks, (chunk + 1) * count // chunks):
+            row = m.row_order[place]
             sentence = SentenceRow(*m.sentences[m.batch[row]])
-            exponent = run_forward(m, w.scratch, sentence.first_step, sentence.last_step) + m.log_scales[m.batch[row]]
+            exponent = run_forward(m, w.scratch, sentence.first_step, sentence.last_step)
             if m.stop[0]:
                 return
-            vector = w.scratch[sentence.result :]
-            total = read_out(m, row, vector, sentence.outcomes, sentence.squared, exponent)
-            if loss == CROSS_ENTROPY or loss == SQUARED_ERROR:  # noqa: SIM109
-                score(m, row, loss, 1.0 / rows)
-            if loss != NO_LOSS and total != 0.0:
-                m.cotangents[row * (m.outcomes + 1) + m.outcomes] -= survival / rows
-                w.adjoint[: sentence.scratch] = 0.0
-                seed_adjoint(m, row, vector, w.adjoint[sentence.result :], sentence.outcomes, sentence.squared, total)
+            if conclude(m, w, row, exponent, rows, loss, survival) != 0.0 and loss != NO_LOSS:
                 run_backward(m, w, m.adjoints[chunk * m.table_size :], sentence.first_step, sentence.last_step)
 
 
+def sum_chunks(m: Machine, number: int, chunks: int) -> None:
+    """Move a word's adjoints into the first chunk's, in a fixed order."""
+    word = WordRow(*m.words[number])
+    adjoint = m.adjoints[word.address :]
+    for chunk in range(1, chunks):
+        other = m.adjoints[chunk * m.table_size :][word.address :]
+        adjoint[: word.length] += other[: word.length]
+        other[: word.length] = 0.0
+
+
+def collect_gradient(m: Machine, number: int) -> None:
+    """Copy out the slopes in a word's angles, and leave its adjoints zeroed."""
+    word = WordRow(*m.words[number])
+    adjoint = m.adjoints[word.address :]
+    m.gradient[word.first_slot :][: word.slots] = adjoint[: word.slots]
+    adjoint[: word.length] = 0.0
+
+
 def differentiate_words(m: Machine, w: Worker, share: Count, shares: Count, count: int, chunks: int) -> None:
-    """Sum each word's adjoints in a fixed order, pull them back to its angles, and leave them zeroed."""
+    """Pull each word's adjoints back to its angles."""
     for place in range(share, count, shares):
-        word = WordRow(*m.words[m.active[place]])
-        adjoint = m.adjoints[word.address :]
-        for chunk in range(1, chunks):
-            other = m.adjoints[chunk * m.table_size :][word.address :]
-            adjoint[: word.length] += other[: word.length]
-            other[: word.length] = 0.0
-        # The way back needs every intermediate but the word's own tensor, which is still in the table.
-        run_forward(m, w.scratch, word.first_step, word.last_step - 1)
-        if m.stop[0]:
-            return
-        w.adjoint[: word.scratch] = 0.0
-        run_backward(m, w, m.adjoints, word.first_step, word.last_step)
-        m.gradient[word.first_slot :][: word.slots] = adjoint[: word.slots]
-        adjoint[: word.length] = 0.0
+        number = m.active[m.word_order[place]]
+        word = WordRow(*m.words[number])
+        sum_chunks(m, number, chunks)
+        if word.first_step < word.last_step:
+            # The way back needs every intermediate but the word's own tensor, which is still in the table.
+            run_forward(m, w.scratch, word.first_step, word.last_step - 1)
+            if m.stop[0]:
+                return
+            w.adjoint[: word.scratch] = 0.0
+            run_backward(m, w, m.adjoints, word.first_step, word.last_step)
+        collect_gradient(m, number)
 
 
 def adam(m: Machine, w: Worker, share: Count, shares: Count, count: int, step: int, rate: float) -> None:
@@ -282,6 +317,3 @@ def adam(m: Machine, w: Worker, share: Count, shares: Count, count: int, step: i
             moments[i] = mean
             moments[slots + i] = square
             angles[i] -= rate * mean / (math.sqrt(square * unbias) + ADAM_EPSILON)
-
-
-ENTRY_POINTS = (select, compute_words, compute_sentences, differentiate_words, adam)

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from qnlpc.backends.kernels import Kernel
+from qnlpc.backends.planning.chains import Chain, chain_of, chain_parts
 from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
+from qnlpc.backends.planning.rotations import Rotations
 from qnlpc.backends.planning.routine import Routine, aligned, plan_part, plan_sentence
 from qnlpc.backends.planning.trees import plan_tree
 from qnlpc.backends.rows import SentenceRow, WordRow
@@ -24,6 +26,7 @@ class Tape:
     """The kernel calls of a corpus, which an `Engine` runs.
 
     Each distinct word is computed once into a shared table, which also holds slots and constants.
+    `chains` numbers the kinds of sentence whose words are applied gate by gate instead.
     `boxes` maps each word to its row, and the rows give each word's place in the vector of all angles.
     """
 
@@ -38,6 +41,7 @@ class Tape:
         self.log_scales = array("d")
         self.boxes: dict[Box, int] = {}
         self.constants: dict[bytes, int] = {}
+        self.chains: dict[Chain, int] = {}
         self.table_size = 4
         self.slot_count = 0
         self.largest = 1
@@ -45,6 +49,9 @@ class Tape:
         self._definitions: dict[Box, tuple[int, Network | None]] = {}
         self._bases: list[tuple[int, int]] = []
         self._inlined: set[Box] = set()
+        # Boxes that only chains have used, which get a tensor if another sentence needs one.
+        self._unbuilt: set[Box] = set()
+        self._chains: dict[tuple[int, int], tuple[object, Chain | None]] = {}
         self._shapes: dict[object, Routine] = {}
         self._cells: dict[Routine, list[int]] = {}
         for network in networks:
@@ -53,6 +60,11 @@ class Tape:
     def __len__(self) -> int:
         return len(self.sentences)
 
+    @property
+    def circuits(self) -> list[Rotations]:
+        """For each kind of chain, its start's and then its words'."""
+        return [circuit for kind in self.chains for circuit in kind]
+
     def slots_of(self, box: Box) -> slice:
         word = self.words[self.boxes[box]]
         return slice(word.first_slot, word.first_slot + word.slots)
@@ -60,7 +72,12 @@ class Tape:
     def add(self, network: Network) -> int:
         """Append a sentence and return its number. One that is refused leaves the tape usable."""
         new = self._new_boxes(network)
+        if gates := self._chain_of(network):
+            return self._add_chain(network, gates, new)
+        unbuilt = {box: i for i, box in enumerate(network.boxes) if box in self._unbuilt} if self._unbuilt else {}
+        new |= unbuilt
         wide = {box for box, number in new.items() if worth_inlining(network, number)}
+        wide.update(box for box, number in unbuilt.items() if network.parts[number] is None)
         planned = network
         if wide or (self._inlined and not self._inlined.isdisjoint(network.boxes)):
             planned = inlined(
@@ -70,8 +87,9 @@ class Tape:
         routines = [(planned.slots[number], self._part_routine(planned.parts[number])) for number in new.values()]
         self._check(routine, routines)
         self._inlined |= wide
+        self._unbuilt.difference_update(unbuilt)
         for (box, number), (slots, part_routine) in zip(new.items(), routines):
-            self._definitions[box] = slots, network.parts[number]
+            self._definitions.setdefault(box, (slots, network.parts[number]))
             self._add_word(box, slots, part_routine)
 
         rows = list(map(self.boxes.__getitem__, network.boxes))
@@ -87,6 +105,38 @@ class Tape:
         )
         self.sentence_costs.append(routine.nanoseconds)
         self.log_scales.append(2 * network.log_scale if squared else network.log_scale)
+        return len(self.sentences) - 1
+
+    def words_by_part(self) -> list[tuple[Network, list[int]]]:
+        """The rows of the words whose tensors are built, for each part."""
+        found: dict[int, tuple[Network, list[int]]] = {}
+        for row, (word, (_, part)) in enumerate(zip(self.words, self._definitions.values())):
+            if part is not None and word.first_step < word.last_step:
+                found.setdefault(id(part), (part, []))[1].append(row)
+        return list(found.values())
+
+    def _chain_of(self, network: Network) -> Chain | None:
+        parts = chain_parts(network)
+        if parts is None:
+            return None
+        # By identity, as hashing a part walks all its gates. Holding the parts keeps their ids their own.
+        key = id(parts[0]), id(parts[1])
+        if key not in self._chains or self._chains[key][0] != parts:
+            self._chains[key] = parts, chain_of(*parts)
+        return self._chains[key][1]
+
+    def _add_chain(self, network: Network, gates: Chain, new: dict[Box, int]) -> int:
+        self._check(_NO_TENSOR, [(network.slots[number], _NO_TENSOR) for number in new.values()])
+        for box, number in new.items():
+            self._definitions[box] = network.slots[number], network.parts[number]
+            self._add_word(box, network.slots[number], _NO_TENSOR)
+        self._unbuilt.update(new)
+        first_use, outcomes = len(self.uses), network.size_of(network.outputs)
+        self.uses.extend([self.boxes[network.boxes[tensor.ref]] for tensor in network.tensors])
+        kind, span = self.chains.setdefault(gates, len(self.chains)), gates.word.rows // outcomes
+        self.sentences.append(SentenceRow(0, 0, first_use, len(self.uses), 0, outcomes, True, outcomes, kind, span))
+        self.sentence_costs.append(gates.nanoseconds(len(network.tensors) - 1))
+        self.log_scales.append(2 * network.log_scale)
         return len(self.sentences) - 1
 
     def _new_boxes(self, network: Network) -> dict[Box, int]:
@@ -127,15 +177,20 @@ class Tape:
         self.largest = max(self.largest, largest)
 
     def _add_word(self, box: Box, slots: int, routine: Routine) -> None:
-        # A rotation keeps its cosine and sine after its result.
-        length = aligned(slots) + aligned(2 * routine.result_size + 2)
-        address = self._allocate(length)
-        self._bases.append((address, address + aligned(slots)))
-        first, last = self._append(routine, self._bases[-1])
-        self.boxes[box] = len(self.words)
-        self.words.append(WordRow(first, last, address, length, self.slot_count, slots, routine.scratch))
-        self.word_costs.append(routine.nanoseconds)
-        self.slot_count += slots
+        """A word that is added again moves in the table, but keeps its row and its place among the angles."""
+        # A rotation keeps its cosine and sine after its result. Words with no tensor lie close, to be copied as one.
+        length = aligned(slots) + aligned(2 * routine.result_size + 2) if routine.result_size else slots
+        address = self._allocate(length, aligning=bool(routine.result_size))
+        bases = address, address + aligned(slots)
+        first, last = self._append(routine, bases)
+        row = self.boxes.setdefault(box, len(self.words))
+        first_slot = self.words[row].first_slot if row < len(self.words) else self.slot_count
+        self.slot_count = max(self.slot_count, first_slot + slots)
+        self.words[row : row + 1] = [
+            WordRow(first, last, address, aligned(slots), length, first_slot, slots, routine.scratch)
+        ]
+        self.word_costs[row : row + 1] = array("d", [routine.nanoseconds])
+        self._bases[row : row + 1] = [bases]
 
     def _append(self, routine: Routine, bases: Sequence[int]) -> tuple[int, int]:
         cells = self._linked(routine).copy()
@@ -157,6 +212,6 @@ class Tape:
                 cells[cell] = self.constants[values]
         return cells
 
-    def _allocate(self, floats: int) -> int:
-        self.table_size += floats
+    def _allocate(self, floats: int, *, aligning: bool = True) -> int:
+        self.table_size = (aligned(self.table_size) if aligning else self.table_size) + floats
         return self.table_size - floats

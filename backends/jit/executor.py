@@ -13,15 +13,8 @@ from numpy.typing import NDArray
 
 from qnlpc.backends.jit.linker import linker
 from qnlpc.backends.kernels import Kernel
-from qnlpc.backends.runtime import Machine, Worker
 
-_C_TYPES: dict[str, type] = {
-    "int": ctypes.c_int64,
-    "Count": ctypes.c_int64,
-    "float": ctypes.c_double,
-    "Machine": ctypes.c_void_p,
-    "Worker": ctypes.c_void_p,
-}
+_C_TYPES: dict[str, type] = {"int": ctypes.c_int64, "Count": ctypes.c_int64, "float": ctypes.c_double}
 
 
 class JitExecutor:
@@ -35,8 +28,8 @@ class JitExecutor:
         symbols = [load(repr((kernel, backward)), partial(generate, kernel=kernel)) for kernel in kernels]
         return np.array(linker().addresses(symbols), np.uint64)
 
-    def bind(self, entry_point: Callable[..., None], machine: Machine, worker: Worker) -> Callable[..., None]:
-        return partial(_native(entry_point), _record(machine), _record(worker))
+    def bind(self, entry_point: Callable[..., None], *records: tuple[Any, ...]) -> Callable[..., None]:
+        return partial(_native(entry_point), *map(_record, records))
 
 
 def _generate(function: str, name: str, **options: object) -> object:
@@ -46,15 +39,15 @@ def _generate(function: str, name: str, **options: object) -> object:
 
 @cache
 def _native(entry_point: Callable[..., None]) -> Callable[..., None]:
-    prefix = linker().load("runtime", partial(_generate, "runtime_module"))
+    symbol = linker().load(entry_point.__name__, partial(_generate, "runtime_module", entry_point=entry_point))
     *parameters, _ = entry_point.__annotations__.values()
-    prototype = ctypes.CFUNCTYPE(None, *(_C_TYPES[parameter] for parameter in parameters))
-    return prototype(*linker().addresses([prefix + entry_point.__name__]))
+    prototype = ctypes.CFUNCTYPE(None, *(_C_TYPES.get(parameter, ctypes.c_void_p) for parameter in parameters))
+    return prototype(*linker().addresses([symbol]))
 
 
-def _record(fields: Machine | Worker) -> Any:
+def _record(fields: tuple[Any, ...]) -> Any:
     """The C structure of a named tuple of arrays and integers. It keeps the arrays alive."""
-    words = [field if isinstance(field, int) else field.ctypes.data for field in fields]  # type: ignore[union-attr]
+    words = [field if isinstance(field, int) else field.ctypes.data for field in fields]
     record: Any = (ctypes.c_uint64 * len(words))(*words)
     record.fields = fields
     return record

@@ -15,9 +15,11 @@ from qnlpc.ir.support.cache import cache_read, cache_write
 
 _GENERATOR_SOURCES = (
     "kernels.py",
+    "lane_runtime.py",
+    "lanes.py",
     "rows.py",
     "runtime.py",
-    *(f"jit/{name}.py" for name in ("codegen", "contract", "emit", "linker", "translate")),
+    *(f"jit/{name}.py" for name in ("codegen", "contract", "emit", "linker", "translate", "vectors")),
 )
 
 

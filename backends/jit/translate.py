@@ -5,6 +5,7 @@ of these; arithmetic, comparisons, `if`, `for` over a rising `range`, and calls.
 
 - `x[i:]` is a pointer into x, and `x[:n] = y[:n]` (or `+=`, `*=`, or a scalar on the right) is a loop;
 - `a, b, c = table[i]` and `Row(*table[i])` read row i of a table with that many columns;
+- `Lanes`, `Vector` and the operations of `backends.lanes` are vector code, and `rows[i, lane]` is one lane;
 - `//` and a range's step take only what cannot be negative: literals, an entry point's `Count`s, counters that start
   from those, and their sums and products.
 
@@ -39,7 +40,9 @@ from qnlpc.backends.jit.emit import (
     loop,
     variable,
 )
+from qnlpc.backends.jit.vectors import OPERATIONS, VECTOR, spread
 from qnlpc.backends.kernels import Backward, Floats, Forward, Ints
+from qnlpc.backends.lanes import Lanes, Vector, at_once
 
 _TYPES: dict[object, ir.Type] = {
     int: INT,
@@ -47,6 +50,8 @@ _TYPES: dict[object, ir.Type] = {
     type(None): VOID,
     Floats: FLOATS,
     Ints: INTS,
+    Vector: VECTOR,
+    Lanes: VECTOR.as_pointer(),
     Sequence[Forward]: FORWARD.as_pointer().as_pointer(),
     Sequence[Backward]: BACKWARD.as_pointer().as_pointer(),
 }
@@ -137,6 +142,11 @@ class _Translator:
             case ast.Assign([ast.Tuple(targets)], ast.Subscript() as row):
                 for target, cell in zip(targets, self.row(row, len(targets))):
                     self.assign(target, cell)
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple() | ast.Call() as several):
+                values = list(map(self.value, several.elts)) if isinstance(several, ast.Tuple) else self.value(several)
+                _require(isinstance(values, Sequence) and len(values) == len(targets), "each name needs one value")
+                for target, cell in zip(targets, values):
+                    self.assign(target, cell)
             case ast.Assign([ast.Subscript(array, ast.Slice(None, ast.expr() as stop, None))], value):
                 self.elementwise(array, stop, None, value)
             case ast.AugAssign(ast.Subscript(array, ast.Slice(None, ast.expr() as stop, None)), operator, value):
@@ -151,7 +161,9 @@ class _Translator:
                         with branch:
                             self.block(statements)
             case ast.For(ast.Name() as target, ast.Call(ast.Name() as callee, bounds, []), body, []):
-                _require(self.value(callee) is range and 1 <= len(bounds) <= 3, "a loop must be over a range")
+                _require(
+                    self.value(callee) in (range, at_once) and 1 <= len(bounds) <= 3, "a loop must be over a range"
+                )
                 self.counted_loop(target, bounds, body)
             case _:
                 raise Untranslatable("this kind of statement is not in the subset")
@@ -196,7 +208,7 @@ class _Translator:
     def assign(self, target: ast.expr, value: ir.Value) -> None:
         match target:
             case ast.Subscript(array, index):
-                address = self.builder.gep(self.value(array), [self.index(index)])
+                address = self.element(array, index)
             case ast.Name(name):
                 if name not in self.variables:
                     self.variables[name] = variable(self.builder, value.type)
@@ -204,6 +216,14 @@ class _Translator:
             case _:
                 raise Untranslatable(f"`{ast.unparse(target)}` cannot be assigned")
         self.builder.store(self.convert(value, address.type.pointee), address)
+
+    def element(self, array: ast.expr, index: ast.expr) -> ir.Value:
+        if not isinstance(index, ast.Tuple):
+            return self.builder.gep(self.value(array), [self.index(index)])
+        rows = self.value(array)
+        _require(rows.type == _TYPES[Lanes] and len(index.elts) == 2, "only lanes take two indices")
+        row, lane = map(self.index, index.elts)
+        return self.builder.gep(self.builder.bitcast(self.builder.gep(rows, [row]), FLOATS), [lane])
 
     def index(self, node: ast.expr) -> ir.Value:
         value = self.convert(self.value(node), INT)
@@ -222,21 +242,23 @@ class _Translator:
     def convert(self, value: ir.Value, type_: ir.Type) -> ir.Value:
         if value.type == type_:
             return value
+        if type_ == VECTOR:
+            return spread(self.builder, self.convert(value, FLOAT))
         _require(value.type == INT and type_ in (BOOL, FLOAT, INT32), f"{value.type} does not convert to {type_}")
         if type_ == BOOL:
             return self.builder.icmp_signed("!=", value, INT(0))
         return self.builder.sitofp(value, FLOAT) if type_ == FLOAT else self.builder.trunc(value, type_)
 
     def numbers(self, left: ir.Value, right: ir.Value) -> tuple[ir.Value, ir.Value]:
-        """Two integers, or else two floats."""
-        type_ = FLOAT if FLOAT in (left.type, right.type) else INT
+        """Two integers, or else two floats, or else two vectors."""
+        type_ = next((wider for wider in (VECTOR, FLOAT) if wider in (left.type, right.type)), INT)
         return self.convert(left, type_), self.convert(right, type_)
 
     def arithmetic(self, operator: ast.operator, left: ir.Value, right: ir.Value) -> ir.Value:
         _require(type(operator) in _ARITHMETIC, f"{type(operator).__name__} is not in the subset for these operands")
         name = _ARITHMETIC[type(operator)]
         left, right = self.numbers(self.convert(left, FLOAT) if name == "div" else left, right)
-        if left.type == FLOAT:
+        if left.type != INT:
             return getattr(self.builder, "f" + name)(left, right, flags=RELAXED)
         return getattr(self.builder, name)(left, right)
 
@@ -266,7 +288,7 @@ class _Translator:
             case ast.Subscript(array, ast.Slice(ast.expr() as start, None, None)):
                 return builder.gep(self.value(array), [self.index(start)])
             case ast.Subscript(array, index):
-                return self.load(builder.gep(self.value(array), [self.index(index)]))
+                return self.load(self.element(array, index))
             case ast.BinOp(left, ast.FloorDiv(), right) if self.is_count(node):
                 return builder.sdiv(self.value(left), self.value(right))
             case ast.BinOp(left, operator, right):
@@ -310,6 +332,8 @@ class _Translator:
             _require(len(arguments) == 2, f"{callee.__name__} takes two arguments")
             left, right = self.numbers(*arguments)
             return self.builder.select(self.compare("<" if callee is min else ">", right, left), right, left)
+        if inspect.isfunction(callee) and callee in OPERATIONS:
+            return OPERATIONS[callee](self.builder, *arguments)
         if inspect.isfunction(callee):
             callee = translate(self.function.module, callee)
         elif not isinstance(callee, ir.Value):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from qnlpc.backends.engine import Engine
+from qnlpc.backends.planning.grouping import circuit_tables
 from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
 from qnlpc.definition import Definition
@@ -78,7 +79,8 @@ class Problem:
 
 def tape_identity(tape: Tape) -> list[object]:
     """What stands, in a checkpoint, for the texts and for all the code that made diagrams and circuits of them."""
-    return [list(tape.boxes), list(tape.kernels), bytes(tape.steps), *map(np.frombuffer, tape.constants)]
+    steps = [list(tape.boxes), list(tape.kernels), bytes(tape.steps), *map(np.frombuffer, tape.constants)]
+    return [*steps, bytes(tape.uses), *circuit_tables(tape.circuits)] if tape.chains else steps
 
 
 def require_trainable(definition: Definition, *, mapped: bool) -> None:

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from engines import angles_of, engine_for, weights
+from engines import angles_of, check_gradient, engine_for, weights
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracles import circuit_amplitudes, circuit_weights
@@ -20,20 +20,6 @@ from qnlpc.passes.to_network import circuit_to_network
 
 both = pytest.mark.parametrize("backend", ["jit", "numpy"])
 fewer = settings(max_examples=settings().max_examples // 3)
-
-
-def check_gradient(engine, seed=0):
-    """Compare the pullback of random cotangents with a finite difference along a random direction."""
-    random, start = np.random.default_rng(seed), engine.angles
-    results = engine.evaluate()
-    cotangents, direction = [random.normal(size=each.shape) for each in results], random.normal(size=len(start))
-    exact = engine.pullback(*cotangents) @ direction
-
-    def loss(step):
-        engine.angles = start + step * direction
-        return sum(np.vdot(slope, value) for slope, value in zip(cotangents, engine.evaluate()))
-
-    assert exact == pytest.approx((loss(1e-7) - loss(-1e-7)) / 2e-7, rel=1e-4, abs=1e-4)
 
 
 @both

@@ -13,7 +13,7 @@ from engines import engine_for
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qnlpc.backends import blocked, runtime
+from qnlpc.backends import blocked
 from qnlpc.backends.kernels import contraction
 from qnlpc.ir import Box, Network
 from qnlpc.ir.network import BOX, WEIGHTS, Tensor
@@ -47,7 +47,7 @@ def ctrl_c():
 
 
 def scratch_of(engine):
-    return engine._calls[runtime.select][0].args[1].fields.scratch
+    return engine._workers[0].scratch
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -1,0 +1,58 @@
+"""Vectors whose lanes hold independent work: words of one type, or one step of several sentences.
+
+These are the NumPy meanings of the operations that `jit.vectors` compiles.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from qnlpc.backends.kernels import Floats, Ints
+
+LANES = 8
+Vector: TypeAlias = Floats | float
+"""A float for each lane, or one for all."""
+Lanes: TypeAlias = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+"""Rows of vectors, which start on a cache line."""
+
+
+def aligned_zeros(length: int) -> Floats:
+    """Zeros that start on a cache line."""
+    block = np.zeros(length + 8)
+    start = -block.ctypes.data % 64 // 8
+    return block[start : start + length]
+
+
+def at_once(first: int, last: int) -> list[Any]:
+    """A range whose rounds do not depend on each other, so that NumPy does them all in one."""
+    return [np.arange(first, last)]
+
+
+def summed(terms: Floats) -> Floats:
+    """What the rounds of `at_once` add to a sum."""
+    return terms.sum(0)
+
+
+def spread(number: float | Floats) -> Floats:
+    """The same number in each lane."""
+    return np.multiply.outer(number, np.ones(LANES))
+
+
+def gather(table: Floats, addresses: Ints, offset: int | Ints) -> Floats:
+    """The float at this offset from each lane's address."""
+    return table[np.add.outer(offset, addresses)]
+
+
+def scatter(table: Floats, addresses: Ints, offset: int | Ints, values: Floats) -> None:
+    table[np.add.outer(offset, addresses)] = values
+
+
+def scatter_add(table: Floats, addresses: Ints, offset: int | Ints, values: Floats) -> None:
+    """Lanes that share an address all add to it."""
+    np.add.at(table, np.add.outer(offset, addresses), values)
+
+
+def cos_sin(angles: Floats) -> tuple[Floats, Floats]:
+    return np.cos(angles), np.sin(angles)

@@ -1,0 +1,50 @@
+"""Recognise a sentence whose words act in turn on one register.
+
+Building a word's matrix on n qubits costs as much as applying its gates to 2ⁿ states, and a word of real text comes
+about twice in a batch. So a chain's words are never built. What it discards is summed out at the very end.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from qnlpc.backends.lanes import LANES
+from qnlpc.backends.planning.rotations import Rotations, register_rotations
+from qnlpc.ir.network import BOX, Network
+
+
+class Chain(NamedTuple):
+    """A kind of chain: how its register is prepared, and what each word does to it."""
+
+    start: Rotations
+    word: Rotations
+
+    def nanoseconds(self, words: int) -> float:
+        """For one sentence, where others fill the lanes."""
+        return (self.start.nanoseconds + words * self.word.nanoseconds) / LANES
+
+
+def chain_of(start: Network, word: Network) -> Chain | None:
+    rotations = register_rotations(start, word)
+    return Chain(*rotations) if rotations else None
+
+
+def chain_parts(network: Network) -> tuple[Network, Network] | None:
+    """The part that prepares the register, and the one that all later tensors have."""
+    tensors = network.tensors
+    if len(tensors) < 2 or len(tensors[1].indices) != 2 * len(tensors[0].indices):
+        return None
+    wires = len(tensors[0].indices)
+    if not wires or len(network.sizes) != wires * len(tensors):
+        return None
+    if any(tensor.name != BOX or tensor.conjugate for tensor in tensors):
+        return None
+    start, word = network.parts[tensors[0].ref], network.parts[tensors[1].ref]
+    for before, after in pairwise(tensors):
+        joined = after.indices[:-wires] == before.indices[-wires:]
+        if not joined or not (network.parts[after.ref] is word or network.parts[after.ref] == word):
+            return None
+    if start is None or word is None or tensors[-1].indices[wires:] != network.outputs + network.discarded:
+        return None
+    return start, word
