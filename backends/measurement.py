@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import countOf, itemgetter
 from typing import NamedTuple
 
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Circuit, Op
@@ -11,6 +12,7 @@ MEASURE = "measure"
 REGISTER_BITS = 32
 # pytket orders bits by their registers' names, and QASM by their declarations, so the two orders must be one.
 REGISTER_STEMS = ("herald", "out", "traced")
+_NO_GATES = frozenset([POSTSELECT, DISCARD, RESET])
 
 
 class Readout(NamedTuple):
@@ -43,14 +45,16 @@ def split_register(stem: str, bits: int) -> list[tuple[str, int]]:
 
 def plan_readout(circuit: Circuit) -> Readout:
     """Measure each qubit as late as possible, since final measurements are cheapest to run and simulate."""
-    selected = sum(op.name == POSTSELECT for op in circuit.ops)
+    selected = countOf(map(itemgetter(0), circuit.ops), POSTSELECT)
     outputs = range(selected, selected + len(circuit.outputs))
     next_selected, next_traced = 0, outputs.stop
     waiting: dict[int, int] = {}
     ops: list[Op] = []
     bits: list[int] = []
     for op in circuit.ops:
-        if op.name == POSTSELECT:
+        if op.name not in _NO_GATES:
+            ops.append(op)
+        elif op.name == POSTSELECT:
             waiting[op.qubits[0]] = next_selected
             next_selected += 1
         elif op.name == RESET:
@@ -58,8 +62,6 @@ def plan_readout(circuit: Circuit) -> Readout:
             bits.append(waiting.pop(op.qubits[0], next_traced))
             next_traced += discarded
             ops += [Op(MEASURE, op.qubits), op]
-        elif op.name != DISCARD:
-            ops.append(op)
     waiting.update(zip(circuit.outputs, outputs))
     ops += [Op(MEASURE, (qubit,)) for qubit in waiting]
     return Readout(ops, bits + list(waiting.values()), range(selected), outputs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 from qnlpc.backends.measurement import MEASURE, plan_readout
 from qnlpc.ir.circuit import Angle, Circuit, Op, decomposed
@@ -19,6 +20,7 @@ _DECOMPOSED = {
     2: {name for name, gate in GATES.items() if gate.decomposition is not None},
     3: {name for name, gate in GATES.items() if not gate.in_qasm3},
 }
+_name, _angle = itemgetter(0), itemgetter(2)
 
 
 def to_qasm(circuit: Circuit, angles: Sequence[float] | None = None, *, version: int = 2, title: str = "") -> str:
@@ -50,8 +52,15 @@ class QasmTemplate:
     def statements(self, ops: Iterable[Op], bits: Iterable[str] = ()) -> list[str]:
         """Each angle is left as `%s`, and noted in `angles`. Measurements write the `bits` in turn."""
         foreign = _DECOMPOSED[self.version]
-        ops = [piece for op in ops for piece in (decomposed(op) if op.name in foreign else (op,))]
-        self.angles += [op.angle for op in ops if op.angle is not None]
+        ops = list(ops)
+        if not foreign.isdisjoint(map(_name, ops)):
+            whole, ops = ops, []
+            for op in whole:
+                if op.name in foreign:
+                    ops += _decomposed(op)
+                else:
+                    ops.append(op)
+        self.angles += filter(None, map(_angle, ops))
         targets = iter(bits)
         measure = "measure q[{0}] -> {1};" if self.version == 2 else "{1} = measure q[{0}];"
         return [
@@ -60,7 +69,8 @@ class QasmTemplate:
         ]
 
     def bound(self, angles: Sequence[float], title: str = "") -> str:
-        return self._heading(title) + self._body % tuple([real_literal(angle.value(angles)) for angle in self.angles])
+        values = [angle.value(angles) if angle.terms else angle.constant for angle in self.angles]
+        return self._heading(title) + self._body % tuple(map(real_literal, values))
 
     def with_inputs(self, boxes: Sequence[Box], title: str = "") -> tuple[str, list[dict[str, object]]]:
         """The program, and which input holds which angle. A word that comes twice is declared once."""
@@ -93,13 +103,17 @@ def bit_names(registers: Iterable[tuple[str, int]]) -> list[str]:
     return [f"{name}[{index}]" for name, size in registers for index in range(size)]
 
 
+_decomposed = lru_cache(maxsize=1 << 12)(decomposed)
+
+
 @lru_cache(maxsize=1 << 14)
 def _statement(name: str, qubits: tuple[int, ...]) -> str:
     angle = "(%s)" if name in GATES and GATES[name].frequency else ""
     return f"{name}{angle} {', '.join([f'q[{qubit}]' for qubit in qubits])};"
 
 
+@lru_cache(maxsize=1 << 14)
 def real_literal(value: float) -> str:
-    """Strict QASM 2 wants a decimal point, which `1e-07` lacks."""
-    text = repr(float(value))
+    """Strict QASM 2 wants a decimal point, which `1e-07` lacks. The two zeros are one key, so they are one text."""
+    text = repr(float(value) + 0.0)
     return text if "." in text else text.replace("e", ".0e")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -30,6 +31,36 @@ def to_tket(circuit: Circuit, angles: Sequence[float] | None = None) -> pytket.C
         return _converted(circuit.bind(angles), str, 1)
     names = [name for box, slots in zip(circuit.boxes, circuit.slots) for name in symbol_names(box, slots)]
     return _converted(circuit, names.__getitem__, 1 / math.pi)
+
+
+def tket_json(circuit: Circuit) -> str:
+    """The JSON that `pytket.Circuit.from_dict` reads, for a circuit whose angles are numbers.
+
+    pytket's own `to_dict` takes time in the product of the gates and the bits.
+    """
+    readout = plan_readout(circuit)
+    qubits = [["q", [qubit]] for qubit in range(circuit.width)]
+    bits = [[name, [bit]] for name, size in readout.registers for bit in range(size)]
+    written, commands, phase = map(bits.__getitem__, readout.bits), [], 0.0
+    for name, on, angle in readout.ops:
+        arguments = [qubits[qubit] for qubit in on]
+        if name == MEASURE:
+            commands.append({"args": [*arguments, next(written)], "op": {"type": "Measure"}})
+        elif angle is None:
+            commands.append({"args": arguments, "op": {"type": TKET_NAMES[name]}})
+        elif name == "gphase":
+            phase += angle.constant
+        else:
+            commands.append(
+                {"args": arguments, "op": {"params": [_half_turns(angle.constant, 4)], "type": TKET_NAMES[name]}}
+            )
+    stored = {"bits": bits, "commands": commands, "created_qubits": [], "discarded_qubits": []}
+    stored["implicit_permutation"] = [[qubit, qubit] for qubit in qubits]
+    return json.dumps({**stored, "phase": _half_turns(phase, 2), "qubits": qubits}, check_circular=False)
+
+
+def _half_turns(radians: float, period: int) -> str:
+    return f"{radians / math.pi % period:.15f}"
 
 
 def shape_to_tket(shape: Circuit) -> pytket.Circuit:

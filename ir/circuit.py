@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from qnlpc.ir.diagram import Box
@@ -42,7 +43,7 @@ class Angle(NamedTuple):
         return _new(Angle, (self.constant * factor + 0.0, tuple([(slot, c * factor) for slot, c in self.terms])))
 
     def shifted(self, slots: int) -> Angle:
-        return Angle(self.constant, tuple([(slot + slots, c) for slot, c in self.terms]))
+        return _new(Angle, (self.constant, tuple([(slot + slots, c) for slot, c in self.terms])))
 
     def plus(self, other: Angle) -> Angle:
         if not (self.terms and other.terms):
@@ -173,17 +174,21 @@ def verify_slots(boxes: Sequence[Box], slots: Sequence[int], log_scale: float) -
 
 
 def bound(ops: Iterable[Op], angles: Sequence[float]) -> tuple[Op, ...]:
-    return tuple(
-        [
-            op if op.angle is None else _new(Op, (op.name, op.qubits, _new(Angle, (op.angle.value(angles), ()))))
-            for op in ops
-        ]
-    )
+    result = []
+    for op in ops:
+        name, qubits, angle = op
+        if angle and angle[1]:
+            total, terms = angle
+            for slot, coefficient in terms:
+                total += coefficient * angles[slot]
+            op = _new(Op, (name, qubits, _new(Angle, (total, ()))))
+        result.append(op)
+    return tuple(result)
 
 
 def without_reuse(circuit: Circuit) -> Circuit:
     """Give a new qubit to whatever follows each reset."""
-    if RESET not in [op.name for op in circuit.ops]:
+    if RESET not in map(itemgetter(0), circuit.ops):
         return circuit
     place, width = list(range(circuit.width)), circuit.width
     ops = []

@@ -12,13 +12,14 @@ from qnlpc.ir.diagram import Box, Diagram
 from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.passes.base import Pass
 from qnlpc.passes.cost import Cost
+from qnlpc.passes.stitching import StitchBoxes
 from qnlpc.passes.synthesis import CX_FOR_ANY_STATE, applied, preparation, zero_state
 from qnlpc.passes.to_circuit import WordCircuit, diagram_to_circuit
 from qnlpc.passes.zx import SimplifyZX
 
 
 class Lowering(NamedTuple):
-    """How a circuit was made: from a `diagram`, by exact `passes` of which one is the ansatz, at these `angles`."""
+    """How a circuit was made: from a `diagram`, by exact `passes` of which one lowers it, at these `angles`."""
 
     diagram: Diagram
     passes: Sequence[Pass]
@@ -43,12 +44,16 @@ class MultiplyWords(Pass):
         if not isinstance(self.lowering, Lowering):
             return circuit
         diagram, passes, angles = self.lowering
-        ansatz = next(pass_ for pass_ in passes if isinstance(pass_, CircuitAnsatz))
+        lowers = next(pass_ for pass_ in passes if isinstance(pass_, CircuitAnsatz | StitchBoxes))
+        ansatz = lowers.ansatz if isinstance(lowers, StitchBoxes) else lowers
         if not any(_is_wasteful(ansatz.word_of(box)) for box in diagram.boxes):
             return circuit
         ir: Any = diagram
         for pass_ in passes:
-            ir = multiply_words(ansatz, ir, angles) if pass_ is ansatz else pass_(ir)
+            if isinstance(pass_, StitchBoxes):
+                ir = _stitched(pass_, ir, angles)
+            elif pass_.name != "reuse-qubits" or lowers is ansatz:
+                ir = multiply_words(ansatz, ir, angles) if pass_ is ansatz else pass_(ir)
         return ir if Cost.of(ir).beats(Cost.of(circuit)) else circuit
 
 
@@ -57,6 +62,17 @@ def multiply_words(ansatz: CircuitAnsatz, diagram: Diagram, angles: Callable[[Bo
     words = [ansatz.word_of(box) for box in diagram.boxes]
     filled = [_bound(word, tuple(angles(box, word.slots))) for word, box in zip(words, diagram.boxes)]
     return replace(diagram_to_circuit(diagram, ansatz.width, filled), boxes=(), slots=())
+
+
+def _stitched(stitcher: StitchBoxes, diagram: Diagram, angles: Callable[[Box, int], Sequence[float]]) -> Circuit:
+    """The other boxes get their angles last, so that each kind is still simplified once."""
+    words, values = [], list[float]()
+    for box in diagram.boxes:
+        word = stitcher.ansatz.word_of(box)
+        own = tuple(angles(box, word.slots))
+        words.append(_bound(word, own) if _is_wasteful(word) else word)
+        values += own[: words[-1].slots]
+    return stitcher.stitched(diagram, words).bind(values)
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from qnlpc.ir.circuit import DISCARD, Angle, Circuit, Op
 from qnlpc.ir.gates import GATES
@@ -32,31 +33,35 @@ class Peephole(Pass):
                 history[qubit].pop()
 
         for op in circuit.ops:
-            if op.name == "swap":
-                a, b = op.qubits
+            name, qubits, angle = op
+            if name == "swap":
+                a, b = qubits
                 moved[a], moved[b] = moved.get(b, b), moved.get(a, a)
                 continue
             if moved:
-                op = op._replace(qubits=tuple([moved.get(qubit, qubit) for qubit in op.qubits]))
-            name, qubits, angle = op
+                op = Op(name, qubits := tuple([moved.get(qubit, qubit) for qubit in qubits]), angle)
             line = history[qubits[0]] if qubits else []
             while (
                 name == DISCARD and line and (last := kept[line[-1]]) and last.name in GATES and len(last.qubits) == 1
             ):
                 drop(line[-1], last)
-            last = kept[line[-1]] if line else None
-            if last and last.name == _INVERSES.get(name) and _follows(op, last, history):
+            if line and (last := kept[line[-1]]) and last.name == _INVERSES.get(name) and _follows(op, last, history):
                 drop(line[-1], last)
                 if angle is None or last.angle is None:
                     continue
                 angle = last.angle.plus(angle)
                 op = Op(name, qubits, angle)
-            if angle is None or angle.terms or not Angle(angle.constant * GATES[name].frequency).is_whole_turns():
+            if angle is None or angle.terms or not _is_identity(name, angle.constant):
                 for qubit in qubits:
                     history[qubit].append(len(kept))
                 kept.append(op)
         outputs = tuple([moved.get(qubit, qubit) for qubit in circuit.outputs])
         return replace(circuit, ops=tuple(filter(None, kept)), outputs=outputs)
+
+
+@lru_cache(maxsize=1 << 10)
+def _is_identity(name: str, angle: float) -> bool:
+    return Angle(angle * GATES[name].frequency).is_whole_turns()
 
 
 def _follows(op: Op, last: Op, history: list[list[int]]) -> bool:

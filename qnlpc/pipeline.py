@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import takewhile
-from typing import Any, TypeAlias
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from qnlpc.angles import Angles, angles_of
 from qnlpc.backends.qasm import QasmTemplate
 from qnlpc.definition import Definition
 from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.diagram import Diagram
+from qnlpc.ir.diagram import Diagram, Kind
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.network import Network
 from qnlpc.ir.unit import IR, level_name
@@ -22,6 +24,9 @@ from qnlpc.passes.base import Pass
 from qnlpc.passes.manager import PassManager
 from qnlpc.passes.to_network import circuit_to_network
 
+if TYPE_CHECKING:
+    from qnlpc.passes.stitching import StitchBoxes
+
 _RECENT_SHAPES, _RECURRING_SHAPES, _NOTED_SHAPES = 32, 512, 1 << 16
 
 Source: TypeAlias = Diagram | Circuit | Network
@@ -29,9 +34,11 @@ Source: TypeAlias = Diagram | Circuit | Network
 
 @dataclass
 class _Shape:
-    """What the passes made of one shape of sentence."""
+    """What the passes made of one shape of sentence: which `passes` they were, and whether rescaling may gain."""
 
     ir: IR
+    passes: Sequence[Pass] = ()
+    rescalable: bool = True
     templates: dict[tuple[int, bool], QasmTemplate] = field(default_factory=dict)
 
 
@@ -108,8 +115,9 @@ class Pipeline:
         return self._with_words(self._shape(source), source)
 
     def circuit(self, source: Source, angles: Angles, *, repeat: bool = False) -> Circuit:
-        circuit = _as_circuit(self.lowered(source))
-        passes = [self._with_lowering(pass_, source, angles) for pass_ in self._after_binding]
+        shape = self._shape(source)
+        circuit = _as_circuit(self._with_words(shape, source))
+        passes = [self._with_angles(pass_, shape, source, angles) for pass_ in self._after_binding]
         if repeat and self._for_repeating:
             passes = [pass_ for pass_ in passes if pass_.name != "rescale-edges"] + self._for_repeating
         return _as_circuit(self.manager.run(passes, circuit.bind(angles_of(angles, circuit))))
@@ -143,13 +151,39 @@ class Pipeline:
             remaining = self._before_binding[len(self.on_diagrams) + 1 :] if isinstance(source, Circuit) else []
             return _Shape(self.manager.run(remaining, source))
         if self.manager.after or not self._by_shape:
-            return _Shape(self.manager.run(self._before_binding, source))
+            return self._lower(source)
         key = source.shape
         shape = self._shapes.get(key)
         if shape is None:
-            shape = _Shape(self.manager.run(self._before_binding, source))
+            shape = self._lower(source)
             self._shapes.add(key, shape)
         return shape
+
+    def _lower(self, source: Diagram) -> _Shape:
+        """A tree of boxes is simplified a box at a time, unless something is to be gained across their joints."""
+        if Kind.CUP in map(itemgetter(0), source.nodes) or self._stitcher is None:
+            return _Shape(self.manager.run(self._before_binding, source), self._before_binding)
+        diagram = cast(Diagram, self.manager.run(self.on_diagrams, source))
+        passes, seams = self._before_binding[len(self.on_diagrams) :], self._stitcher.seams(diagram)
+        if seams.simplify:
+            return _Shape(self.manager.run(passes, diagram), self._before_binding)
+        if self.manager.after:
+            self.manager.run([self.ansatz], diagram)
+        passes, needed = [self._stitcher, *passes[2:]], 1 + seams.peephole
+        circuit = self.manager.run(passes[:needed], diagram)
+        if self.manager.after:
+            for done in passes[needed:]:
+                self.manager.after(done, circuit)
+        return _Shape(circuit, self.on_diagrams + passes, seams.rescale)
+
+    @cached_property
+    def _stitcher(self) -> StitchBoxes | None:
+        following = self._before_binding[len(self.on_diagrams) + 1 :]
+        if not (following and following[0].name == "zx" and all(pass_.exact for pass_ in self._after_binding)):
+            return None
+        from qnlpc.passes.stitching import stitcher_for
+
+        return stitcher_for(self.ansatz, following)
 
     def _with_words(self, shape: _Shape, source: Source) -> IR:
         """A remembered shape still has the words of the first sentence that had it."""
@@ -158,15 +192,20 @@ class Pipeline:
             return replace(result, boxes=source.boxes)
         return result
 
-    def _with_lowering(self, pass_: Pass, source: Source, angles: Angles) -> Pass:
-        """Tell `multiply-words` how its circuit was made, where making it again would mean the same."""
-        if pass_.name != "multiply-words" or not (
-            isinstance(source, Diagram) and isinstance(self.ansatz, CircuitAnsatz)
-        ):
+    def _with_angles(self, pass_: Pass, shape: _Shape, source: Source, angles: Angles) -> Pass:
+        """Tell a pass of level 3 what its circuit no longer shows."""
+        if not (isinstance(source, Diagram) and isinstance(self.ansatz, CircuitAnsatz)):
+            return pass_
+        if pass_.name == "rescale-edges" and not shape.rescalable:
+            from qnlpc.passes.stitching import NothingToRescale, has_special_angles
+
+            return pass_ if has_special_angles(self.ansatz, source, angles.of) else NothingToRescale()
+        if pass_.name != "multiply-words":
             return pass_
         from qnlpc.passes.multiplying import Lowering, MultiplyWords
 
-        earlier = self.passes[: self.passes.index(pass_)]
+        # The circuit is made again only where that would mean the same.
+        earlier = [*shape.passes, *self._after_binding[: self._after_binding.index(pass_)]]
         if not all(each.exact or each is self.ansatz for each in earlier):
             return pass_
         return MultiplyWords(Lowering(source, earlier, angles.of))

@@ -132,7 +132,8 @@ def test_a_mistake_gets_its_status_and_cause(qnlpc, lexicon, arguments, status, 
 
 def test_a_missing_extra_is_named(qnlpc, lexicon, monkeypatch):
     monkeypatch.setitem(sys.modules, "pytket", None)
-    outcome = qnlpc("compile", write("a.txt", "owls sleep", "mice wait"), *lexicon, "--emit", "tket", status=1)
+    text = write("a.txt", "owls sleep", "mice wait")
+    outcome = qnlpc("compile", text, *lexicon, "--passes", "iqp,tket-peephole", status=1)
     assert outcome.err.count("pip install '.[tket]'") == 1
 
 

@@ -34,10 +34,10 @@ def _pregroup(compiler: Compiler, sentence: Sentence) -> Artefact:
 
 def _tket(compiler: Compiler, sentence: Sentence) -> Artefact:
     from qnlpc.backends.measurement import plan_readout
-    from qnlpc.backends.tket import to_tket
+    from qnlpc.backends.tket import tket_json
 
     circuit = compiler.circuit(sentence)
-    return Artefact(json.dumps(to_tket(circuit).to_dict()) + "\n", plan_readout(circuit).manifest())
+    return Artefact(tket_json(circuit) + "\n", plan_readout(circuit).manifest())
 
 
 def _llvm(compiler: Compiler, sentence: Sentence) -> Artefact:

@@ -14,7 +14,7 @@ from strategies import circuits, seeds
 
 from qnlpc import Compiler
 from qnlpc.backends.qasm import to_qasm
-from qnlpc.backends.tket import to_tket
+from qnlpc.backends.tket import tket_json, to_tket
 from qnlpc.ir import Angle, Circuit, Op, Pregroup, parse_type
 
 fewer = settings(max_examples=settings().max_examples // 2)
@@ -57,6 +57,13 @@ def test_tket_has_the_bits_of_the_qasm(circuit, seed):
     symbolic.symbol_substitution({s: angles[int(s.name.rsplit("_", 1)[1])] for s in symbolic.free_symbols()})
     for converted in (tk_to_qiskit(to_tket(circuit, angles)), tk_to_qiskit(symbolic)):
         np.testing.assert_allclose(qiskit_weights(converted, notes["postselect"], notes["outputs"]), weights, atol=1e-9)
+
+
+@fewer
+@given(circuits(), seeds)
+def test_pytket_reads_the_json_as_the_circuit_that_it_would_build(circuit, seed):
+    angles, _ = expected(circuit, seed)
+    assert pytket.Circuit.from_dict(json.loads(tket_json(circuit.bind(angles)))) == to_tket(circuit, angles)
 
 
 @pytest.mark.parametrize("angle", [1e-7, -1e-300, 1e22, 0.0])
