@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from io import BytesIO
 from itertools import chain, islice
@@ -33,12 +33,7 @@ class _Unit(NamedTuple):
     """Examples to parse or sentences parsed already, and what was reported on the way to them."""
 
     before: Recording
-    examples: list[Example]
-    sentences: list[Sentence]
-
-    @property
-    def size(self) -> int:
-        return len(self.examples) + len(self.sentences)
+    items: Sequence[Example | Sentence]
 
 
 class _Job(NamedTuple):
@@ -46,11 +41,10 @@ class _Job(NamedTuple):
     work: Work[Any]
     all_readings: bool
 
-    def process(self, unit: _Unit) -> Iterable[Any]:
-        compiler = self.compiler
-        if unit.examples:
-            return self.work(compiler, compiler.sentences(unit.examples, all_readings=self.all_readings))
-        return self.work(compiler, unit.sentences) if unit.sentences else ()
+    def process(self, unit: _Unit) -> Iterator[Any]:
+        yield from unit.before.replay(self.compiler.reporter)
+        if unit.items:
+            yield from self.work(self.compiler, self.compiler.sentences(unit.items, all_readings=self.all_readings))
 
 
 def spread(
@@ -71,45 +65,29 @@ def spread(
     workers = Workers(1) if compiler.manager.after else workers or Workers()
     units = _units(compiler, paths, compiler.layout(layout), all_readings, piece)
     job = _Job(compiler, work, all_readings)
-    left_over = yield from _here(job, units, workers, piece)
-    if left_over is not None:
-        yield from _on_workers(job, left_over, workers)
-
-
-def _here(
-    job: _Job, units: Iterator[_Unit], workers: Workers, piece: int
-) -> Generator[Any, None, Iterator[_Unit] | None]:
-    """Work in this process until workers are wanted, and then return the units that are left."""
+    # This process does the work until workers are wanted.
     ahead: deque[_Unit] = deque()
     seconds_each, done = 0.0, 0
     while True:
-        while sum(unit.size or 1 for unit in ahead) < _HORIZON and (unit := next(units, None)):
+        while sum(len(unit.items) or 1 for unit in ahead) < _HORIZON and (unit := next(units, None)):
             ahead.append(unit)
         if not ahead:
-            return None
+            return
         # The first unit also pays for imports, so it says little about the others.
-        worth = done > 1 and len(ahead) > 1 and seconds_each * sum(unit.size for unit in ahead) > WORTH_SECONDS
+        worth = done > 1 and len(ahead) > 1 and seconds_each * sum(len(unit.items) for unit in ahead) > WORTH_SECONDS
         if (workers.chosen or worth) and not workers.alone:
-            return chain((ahead.popleft() for _ in range(len(ahead))), units)
+            break
         unit, start = ahead.popleft(), process_time()
-        yield from unit.before.replay(job.compiler.reporter)
         yield from job.process(unit)
-        seconds_each, done = (process_time() - start) / max(unit.size, piece), done + 1
+        seconds_each, done = (process_time() - start) / max(len(unit.items), piece), done + 1
+    yield from _on_workers(job, chain((ahead.popleft() for _ in range(len(ahead))), units), workers)
 
 
 def _on_workers(job: _Job, units: Iterator[_Unit], workers: Workers) -> Iterator[Any]:
     compiler, snapshot = job.compiler, _snapshot(job)
-    untold: deque[Recording] = deque()
-
-    def tasks() -> Iterator[Callable[[], tuple[Recording, dict[str, float]]]]:
-        for unit in units:
-            untold.append(unit.before)
-            yield partial(_as_worker, snapshot, unit._replace(before=Recorder().take()))
-
-    for recording, seconds in workers.results(tasks()):
+    for recording, seconds in workers.results(partial(_as_worker, snapshot, unit) for unit in units):
         for name, spent in seconds.items():
             compiler.manager.seconds[name] += spent
-        yield from untold.popleft().replay(compiler.reporter)
         yield from recording.replay(compiler.reporter)
 
 
@@ -124,10 +102,10 @@ def _units(
         first = list(islice(examples, BATCH))
         sentences = list(compiler.sentences(first, all_readings=all_readings, reporter=recorder))
         for start in range(0, len(sentences), piece):
-            yield _Unit(recorder.take(), [], sentences[start : start + piece])
+            yield _Unit(recorder.take(), sentences[start : start + piece])
         while batch := list(islice(examples, BATCH)):
-            yield _Unit(recorder.take(), batch, [])
-    yield _Unit(recorder.take(), [], [])
+            yield _Unit(recorder.take(), batch)
+    yield _Unit(recorder.take(), [])
 
 
 def _both_texts(example: Example) -> list[Example]:

@@ -17,7 +17,6 @@ from qnlpc.textfiles import FilePath
 if TYPE_CHECKING:
     from qnlpc.emitters import Format
     from qnlpc.emitters.folder import Emitted
-    from qnlpc.evaluation import Result
     from qnlpc.model.base import Prediction
 
 _NO_PARSE, _NO_DIAGRAM = Parse(()), Diagram((), (), (), ())
@@ -34,31 +33,12 @@ def emitted(
     **reading: Any,
 ) -> Iterator[Emitted]:
     """Compiled sentences, ready for `write_folder` or `write_stream`."""
-    return spread(compiler, paths, partial(_emit, emit, target, stats), workers, **reading)
+    from qnlpc.emitters.folder import emit_each
 
+    def work(compiler: Compiler, sentences: Iterable[Sentence]) -> Iterator[Emitted]:
+        return emit_each(compiler, sentences, _format(emit, target, stats, compiler))
 
-def evaluated(
-    compiler: Compiler,
-    paths: Iterable[FilePath],
-    backend: str | None = None,
-    threads: int | None = None,
-    workers: Workers | None = None,
-    **reading: Any,
-) -> Iterator[Result]:
-    """Exact results. Their sentences keep only their text, place and label."""
-    return spread(compiler, paths, partial(_exactly, Compiler.run, backend, threads), workers, piece=BATCH, **reading)
-
-
-def predicted(
-    compiler: Compiler,
-    paths: Iterable[FilePath],
-    backend: str | None = None,
-    threads: int | None = None,
-    workers: Workers | None = None,
-    **reading: Any,
-) -> Iterator[Prediction]:
-    """Exact predictions. Their sentences keep only their text, place and label."""
-    return spread(compiler, paths, partial(_exactly, _predict, backend, threads), workers, piece=BATCH, **reading)
+    return spread(compiler, paths, work, workers, **reading)
 
 
 @lru_cache(maxsize=1)
@@ -69,28 +49,30 @@ def _format(emit: str, target: str | None, stats: bool, compiler: Compiler) -> F
     return find_format(emit, target, stats=stats)
 
 
-def _emit(
-    emit: str, target: str | None, stats: bool, compiler: Compiler, sentences: Iterable[Sentence]
-) -> Iterator[Emitted]:
-    from qnlpc.emitters.folder import emit_each
-
-    return emit_each(compiler, sentences, _format(emit, target, stats, compiler))
-
-
-def _exactly(
-    job: Callable[..., Iterator[Any]],
-    backend: str | None,
-    threads: int | None,
+def evaluated(
     compiler: Compiler,
-    sentences: Iterable[Sentence],
+    paths: Iterable[FilePath],
+    backend: str | None = None,
+    threads: int | None = None,
+    workers: Workers | None = None,
+    *,
+    job: Callable[..., Iterator[Any]] = Compiler.run,
+    **reading: Any,
 ) -> Iterator[Any]:
-    """Parses and diagrams are dropped, since they would cost more to send than to make."""
-    threads = 1 if threads is None and in_worker() else threads
-    for outcome in job(compiler, sentences, backend, threads=threads):
-        yield outcome._replace(sentence=outcome.sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM, given=None))
+    """The exact results of a `job`. Their sentences keep only their text, place and label."""
+
+    def work(compiler: Compiler, sentences: Iterable[Sentence]) -> Iterator[Any]:
+        for outcome in job(compiler, sentences, backend, threads=1 if threads is None and in_worker() else threads):
+            # Parses and diagrams would cost more to send than to make.
+            yield outcome._replace(sentence=outcome.sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM, given=None))
+
+    return spread(compiler, paths, work, workers, piece=BATCH, **reading)
 
 
 def _predict(*arguments: Any, threads: int | None) -> Iterator[Prediction]:
     from qnlpc.model.prediction import predict
 
     return (prediction._replace(result=None) for prediction in predict(*arguments, threads=threads))
+
+
+predicted = partial(evaluated, job=_predict)
