@@ -78,6 +78,22 @@ OptimisationOptions: TypeAlias = Annotated[Optimisation | None, Parameter(name="
 InspectionOptions: TypeAlias = Annotated[Inspection | None, Parameter(name="*", group="Passes")]
 
 
+@dataclass(frozen=True)
+class Compilation:
+    """The groups that say how to read sentences and compile them, with or without a model."""
+
+    layout: LayoutOptions = None
+    options: ModelOptions = None
+    angles: AngleOptions = None
+    optimisation: OptimisationOptions = None
+
+    def compiler(self, **extra: Any) -> tuple[Compiler, ConsoleReporter]:
+        return make_compiler(self.options, self.angles, self.optimisation, **extra)
+
+
+CompilationOptions: TypeAlias = Annotated[Compilation, Parameter(name="*")]
+
+
 def make_compiler(
     options: Options | None, *groups: AngleSource | Optimisation | None, **extra: Any
 ) -> tuple[Compiler, ConsoleReporter]:

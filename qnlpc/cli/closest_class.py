@@ -3,20 +3,12 @@
 from dataclasses import replace
 from json import dumps
 
-from qnlpc.cli.arguments import (
-    AngleOptions,
-    LayoutOptions,
-    ModelOptions,
-    OptimisationOptions,
-    make_compiler,
-    require_files,
-)
+from qnlpc.cli.arguments import Compilation, CompilationOptions, require_files
 from qnlpc.cli.console import counted, say, show
-from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
 from qnlpc.corpus import Layout
 from qnlpc.model.metrics import Scorecard, format_score
 from qnlpc.model.strays import without_strays
-from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.similarity import ClosestVector
 from qnlpc.similarity.circuits import Method
 
@@ -27,10 +19,7 @@ def command(
     method: Method = "swap-test",
     backend: str | None = None,
     json: bool = False,
-    layout: LayoutOptions = None,
-    options: ModelOptions = None,
-    angles: AngleOptions = None,
-    optimisation: OptimisationOptions = None,
+    given: CompilationOptions = Compilation(),
     device: DeviceOptions = None,
 ) -> int:
     """Label each sentence with the class whose state it overlaps most.
@@ -49,13 +38,13 @@ def command(
         Print one JSON object per sentence.
     """
     require_files(files)
-    compiler, reporter = make_compiler(options, angles, optimisation)
-    layout = layout or Layout()
+    compiler, reporter = given.compiler()
+    layout = given.layout or Layout()
     labelled = list(compiler.read(examples, layout=replace(layout, labelled=True)))
     classes = ClosestVector(compiler, without_strays(labelled, reporter))
     compiler, unread_examples = classes.compiler, len(reporter.failures)
     sentences = list(compiler.read(*files, layout=layout.for_model(classes.labels)))
-    runner = open_sampler(compiler, backend, device) if (device or DeviceSettings()).samples(backend) else backend
+    runner = chosen_sampler(compiler, backend, device) or backend
     results, scorecard = list(classes.classify(sentences, runner, method)), Scorecard(classes.task, reporter)
     for sentence, label, overlaps in results:
         record = {"line": sentence.line, "text": sentence.text, "label": label, "overlaps": overlaps}

@@ -7,18 +7,15 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from qnlpc.cli.arguments import (
-    AngleOptions,
+    Compilation,
+    CompilationOptions,
     Inspection,
     InspectionOptions,
-    LayoutOptions,
-    ModelOptions,
-    OptimisationOptions,
-    make_compiler,
     require_files,
     untrained_note,
 )
 from qnlpc.cli.console import counted, say, tracked
-from qnlpc.cli.parallel_arguments import WorkerOptions
+from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
 from qnlpc.emitters.catalogue import REPEATING, find_format
 from qnlpc.emitters.folder import emit_each, write_folder, write_stream
 from qnlpc.ir.errors import UsageError
@@ -34,10 +31,7 @@ def command(
     stats: bool = False,
     report: str | None = None,
     all_readings: bool = False,
-    layout: LayoutOptions = None,
-    options: ModelOptions = None,
-    angles: AngleOptions = None,
-    optimisation: OptimisationOptions = None,
+    given: CompilationOptions = Compilation(),
     inspection: InspectionOptions = None,
     workers: WorkerOptions = None,
 ) -> int:
@@ -65,21 +59,21 @@ def command(
     require_files(files)
     inspection = inspection or Inspection()
     emit = _format_name(emit, target, repeat_until_success)
-    if emit in ("qasm3", REPEATING) and not target and optimisation and optimisation.level == 3 and not _given(angles):
+    optimisation = given.optimisation
+    if emit in ("qasm3", REPEATING) and not target and optimisation and optimisation.level == 3 and not given.angles:
         say("-O3 needs angles, so QASM 3 with inputs is at -O2; give --model, --params or --seed", "dim")
-        optimisation = replace(optimisation, level=2)
+        given = replace(given, optimisation=replace(optimisation, level=2))
     format_ = find_format(emit, target, stats=stats)
-    compiler, reporter = make_compiler(options, angles, optimisation, manager=inspection.manager())
+    compiler, reporter = given.compiler(manager=inspection.manager())
     inspection.check([*compiler.definition.rewrites, *compiler.passes])
 
-    reading: dict[str, Any] = {"layout": layout, "all_readings": all_readings}
+    reading: dict[str, Any] = {"layout": given.layout, "all_readings": all_readings}
     if report is None:
         sentences = emitted(compiler, files, emit, target, workers, stats=stats, **reading)
-    elif workers and workers.chosen and not workers.alone:
-        raise UsageError("--report runs in one process, so it goes with no --jobs or --scheduler")
     else:
         from qnlpc.drawing.report import Report
 
+        refuse_workers(workers, "--report runs in one process, so it goes with no --jobs or --scheduler")
         page = Report(compiler, report)
         sentences = emit_each(compiler, page.watching(compiler.read(*files, **reading)), format_)
     if stats:
@@ -107,7 +101,3 @@ def _format_name(emit: str | None, target: str | None, repeat: bool) -> str:
     if repeat and (target or emit not in (None, "qasm3", REPEATING)):
         raise UsageError("--repeat-until-success writes QASM 3, so it goes with no --target and no other --emit")
     return REPEATING if repeat else emit or "qasm2"
-
-
-def _given(angles: AngleOptions) -> bool:
-    return angles is not None and any(source is not None for source in vars(angles).values())

@@ -66,11 +66,9 @@ def encoding_warnings_as_notes() -> Iterator[None]:
         else:
             usual(message, category, *place, **more)
 
-    usual, warnings.showwarning = warnings.showwarning, show_warning
-    try:
+    with warnings.catch_warnings():
+        usual, warnings.showwarning = warnings.showwarning, show_warning
         yield
-    finally:
-        warnings.showwarning = usual
 
 
 def tracked(

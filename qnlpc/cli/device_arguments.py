@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from cyclopts import Parameter
 
 from qnlpc.cli.console import say
+from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
 from qnlpc.sampling.settings import DeviceSettings
 
 if TYPE_CHECKING:
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
     from qnlpc.sampling.sampler import Sampler
 
 DeviceOptions: TypeAlias = Annotated[DeviceSettings | None, Parameter(name="*", group="Devices")]
+
+
+def chosen_sampler(
+    compiler: "Compiler", backend: str | None, settings: DeviceSettings | None, workers: WorkerOptions = None
+) -> "Sampler | None":
+    """None if the options ask for exact results, and not for shots."""
+    if not (settings or DeviceSettings()).samples(backend):
+        return None
+    refuse_workers(workers, "--jobs and --scheduler spread exact evaluation, not shots")
+    return open_sampler(compiler, backend, settings)
 
 
 def open_sampler(compiler: "Compiler", backend: str | None, settings: DeviceSettings | None) -> "Sampler":

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from qnlpc.cli.arguments import AngleOptions, LayoutOptions, ModelOptions, OptimisationOptions, make_compiler
+from qnlpc.cli.arguments import Compilation, CompilationOptions
 from qnlpc.cli.console import counted, say, tracked
 from qnlpc.cli.outputs import LINE
 from qnlpc.compiler import Compiler
@@ -36,10 +36,7 @@ def command(
     fig_width: str | None = None,
     fig_height: str | None = None,
     font_size: str | None = None,
-    layout: LayoutOptions = None,
-    options: ModelOptions = None,
-    angles: AngleOptions = None,
-    optimisation: OptimisationOptions = None,
+    given: CompilationOptions = Compilation(),
 ) -> int:
     """Draw derivations, diagrams and circuits.
 
@@ -72,10 +69,10 @@ def command(
     if size and output is None:
         raise UsageError("a size on paper needs a file to write with -o; in the terminal, --width folds the picture")
     show = _Terminal(width, ascii) if output is None else _Files(output, size, scale)
-    if optimisation and stage == "diagram":
+    if given.optimisation and stage == "diagram":
         stage = "optimised"
-    compiler, reporter = make_compiler(options, angles, optimisation)
-    examples = iter(read_corpus(file, compiler.layout(layout), reporter))
+    compiler, reporter = given.compiler()
+    examples = iter(read_corpus(file, compiler.layout(given.layout), reporter))
     only_one = output is not None and LINE not in output
     sentences: Iterable[Sentence]
     if line is not None or only_one:

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape, glob
 from typing import TextIO
@@ -89,12 +89,7 @@ def _written(command: tuple[str, ...], name: str, value: str) -> list[str]:
 
 def _members(path: str) -> Iterator[str]:
     """The files of a corpus or a model that is a folder."""
-    for entry in _entries(path):
-        yield from _entries(entry) if os.path.isdir(entry) else [entry]
-
-
-def _entries(folder: str) -> Iterable[str]:
-    return glob(os.path.join(escape(folder), "*")) if os.path.isdir(folder) else ()
+    return filter(os.path.isfile, glob(f"{escape(path)}/*") + glob(f"{escape(path)}/*/*"))
 
 
 def _identity(file: str | TextIO) -> Hashable:

@@ -10,6 +10,6 @@ from qnlpc.parallel import Workers
 WorkerOptions: TypeAlias = Annotated[Workers | None, Parameter(name="*", group="Workers")]
 
 
-def refuse_workers(workers: Workers | None) -> None:
+def refuse_workers(workers: Workers | None, reason: str) -> None:
     if workers and workers.chosen and not workers.alone:
-        raise UsageError("--jobs and --scheduler spread exact evaluation, not shots")
+        raise UsageError(reason)

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, make_compiler, require_files
 from qnlpc.cli.console import counted, say, show, tracked
-from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
-from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
+from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model.base import Prediction
 from qnlpc.model.metrics import Scorecard, format_score
 from qnlpc.model.prediction import predict
 from qnlpc.parallel import predicted
-from qnlpc.sampling.settings import DeviceSettings
 
 
 def command(
@@ -51,9 +50,7 @@ def command(
     require_files(files)
     compiler, reporter = make_compiler(options, optimisation, model=model)
     assert compiler.model is not None
-    if (device or DeviceSettings()).samples(backend):
-        refuse_workers(workers)
-        sampler = open_sampler(compiler, backend or "jit", device)
+    if sampler := chosen_sampler(compiler, backend, device, workers):
         predictions = predict(compiler, compiler.read(*files, layout=layout), sampler)
     else:
         predictions = predicted(compiler, files, backend, threads, workers, layout=layout)

@@ -2,21 +2,13 @@
 
 import sys
 
-from qnlpc.cli.arguments import (
-    AngleOptions,
-    LayoutOptions,
-    ModelOptions,
-    OptimisationOptions,
-    make_compiler,
-    require_files,
-    untrained_note,
-)
+from qnlpc.cli.arguments import Compilation, CompilationOptions, require_files, untrained_note
 from qnlpc.cli.console import counted, say, tracked
-from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
-from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
+from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.cli.results import print_exact, print_samples
 from qnlpc.parallel import evaluated
-from qnlpc.sampling.settings import DeviceSettings, DryRun
+from qnlpc.sampling.settings import DryRun
 
 
 def command(
@@ -24,10 +16,7 @@ def command(
     backend: str | None = None,
     json: bool = False,
     threads: int | None = None,
-    layout: LayoutOptions = None,
-    options: ModelOptions = None,
-    angles: AngleOptions = None,
-    optimisation: OptimisationOptions = None,
+    given: CompilationOptions = Compilation(),
     device: DeviceOptions = None,
     workers: WorkerOptions = None,
 ) -> int:
@@ -45,14 +34,12 @@ def command(
         The most threads for the JIT to use. Default: one per core.
     """
     require_files(files)
-    compiler, reporter = make_compiler(options, angles, optimisation)
-    if not (device or DeviceSettings()).samples(backend):
-        results = evaluated(compiler, files, backend, threads, workers, layout=layout)
+    compiler, reporter = given.compiler()
+    if not (sampler := chosen_sampler(compiler, backend, device, workers)):
+        results = evaluated(compiler, files, backend, threads, workers, layout=given.layout)
         count = print_exact(tracked(results, "evaluating", files=files, quiet=sys.stdout.isatty()), backend, json)
         return reporter.finish(f"evaluated {counted(count, 'sentence')}{untrained_note(compiler)}")
-    refuse_workers(workers)
-    sentences = compiler.read(*files, layout=layout)
-    sampler = open_sampler(compiler, backend, device)
+    sentences = compiler.read(*files, layout=given.layout)
     if sampler.paid and not compiler.angles_given:
         say("the angles are untrained; give --model to run a trained model", "bold")
     try:

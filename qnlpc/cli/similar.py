@@ -10,22 +10,14 @@ from cyclopts import App, Parameter
 
 from qnlpc import similarity
 from qnlpc.cli import closest_class, similar_training
-from qnlpc.cli.arguments import (
-    AngleOptions,
-    LayoutOptions,
-    ModelOptions,
-    OptimisationOptions,
-    make_compiler,
-    untrained_note,
-)
+from qnlpc.cli.arguments import Compilation, CompilationOptions, untrained_note
 from qnlpc.cli.console import counted, show
-from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
 from qnlpc.emitters.folder import write_folder, write_stream
 from qnlpc.ir.errors import UsageError
-from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.similarity import Pair
 from qnlpc.similarity.circuits import Method
-from qnlpc.similarity.pairs import agreement
+from qnlpc.similarity.pairs import agreement, read_pairs
 
 command = App(name="similar", default_parameter=Parameter(negative=()), result_action="return_value")
 command.command(similar_training.train_pairs)
@@ -41,10 +33,7 @@ def compare(
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     backend: str | None = None,
     json: bool = False,
-    layout: LayoutOptions = None,
-    options: ModelOptions = None,
-    angles: AngleOptions = None,
-    optimisation: OptimisationOptions = None,
+    given: CompilationOptions = Compilation(),
     device: DeviceOptions = None,
 ) -> int:
     """Measure the overlap of two words, sentences or texts, from 0 to 1.
@@ -67,8 +56,8 @@ def compare(
     is_phrase = len(texts) == 1 and texts[0].replace(" ", "").isalpha() and not Path(texts[0]).exists()
     if len(texts) not in (1, 2) or is_phrase:
         raise UsageError("give two texts, each in quotes, or one file of pairs")
-    compiler, reporter = make_compiler(options, angles, optimisation)
-    pairs = similarity.make_pairs(compiler, [texts]) if texts[1:] else similarity.read_pairs(compiler, texts[0], layout)
+    compiler, reporter = given.compiler()
+    pairs = similarity.make_pairs(compiler, [texts]) if texts[1:] else read_pairs(compiler, texts[0], given.layout)
     if emit or output:
         circuits = [similarity.overlap_circuit(compiler, pair, method) for pair in pairs]
         if output:
@@ -77,8 +66,8 @@ def compare(
             count = write_stream(compiler, circuits, sys.stdout, emit or "qasm2")
         return reporter.finish(f"compiled {counted(count, 'circuit')}{untrained_note(compiler)}")
     found: Iterable[tuple[Pair, tuple[float, ...]]]
-    if (device or DeviceSettings()).samples(backend):
-        found = similarity.sample_overlaps(open_sampler(compiler, backend, device), pairs, method)
+    if sampler := chosen_sampler(compiler, backend, device):
+        found = similarity.sample_overlaps(sampler, pairs, method)
     else:
         found = ((pair, (value,)) for pair, value in similarity.overlaps(compiler, pairs, backend))
     results = []

@@ -71,7 +71,7 @@ class Sweep:
         if diagram.inputs:
             self._append(None, diagram.inputs)
         for node in diagram.nodes:
-            if self._is_word(node):
+            if node.kind in RAISED and not node.inputs:  # a word
                 self._append(node, node.outputs)
             elif node.outputs and not node.inputs:
                 self._waiting.update(dict.fromkeys(node.outputs, node))
@@ -84,10 +84,6 @@ class Sweep:
                 else:
                     self._join(node, lanes)
         self.outputs = self._gather(self._take(diagram.outputs))
-
-    @staticmethod
-    def _is_word(node: Node) -> bool:
-        return node.kind in RAISED and not node.inputs
 
     def _where(self, lane: Lane) -> int:
         """Its place among the live lanes. Searching outwards from the last one found keeps a sweep linear."""

@@ -17,7 +17,10 @@ from qnlpc.zoo.kind import BoundedKind, bounded, words_of
 
 
 class Collection:
-    """`tokens` holds the terms of all documents, end to end, and `owners` the document of each."""
+    """`tokens` holds the terms of all documents, end to end, and `owners` the document of each.
+
+    `places` lists where in them each term occurs.
+    """
 
     def __init__(self, documents: Sequence[str], language: str = "english") -> None:
         self._stem, self._stop_words = _analyser(language)
@@ -29,7 +32,7 @@ class Collection:
         self.tokens = np.array([term for text in texts for term in text], np.intp)
         self.owners = np.repeat(np.arange(len(texts)), self.lengths)
         self.frequencies = np.bincount(self.tokens, minlength=len(self.index))
-        self._places = np.split(np.argsort(self.tokens, kind="stable"), self.frequencies.cumsum())
+        self.places = np.split(np.argsort(self.tokens, kind="stable"), self.frequencies.cumsum())
         holders = np.bincount([term for text in texts for term in set(text)], minlength=len(self.index))
         self.idf = np.log1p((len(texts) - holders + 0.5) / (holders + 0.5))
 
@@ -44,14 +47,11 @@ class Collection:
     def document(self, number: int) -> Indices:
         return self.tokens[self.starts[number] : self.starts[number + 1]]
 
-    def places(self, term: int) -> Indices:
-        return self._places[term]
-
     def counts(self, terms: Sequence[int], among: Indices) -> Floats:
         """These documents × terms."""
         counts = np.zeros((len(among), len(terms)))
         for column, term in enumerate(terms):
-            places = self.places(term)
+            places = self.places[term]
             counts[:, column] = places.searchsorted(self.starts[among + 1]) - places.searchsorted(self.starts[among])
         return counts
 

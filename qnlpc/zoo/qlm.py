@@ -68,7 +68,7 @@ class QLM(Retriever):
         self, collection: Collection, query: list[int], terms: list[int], among: Indices
     ) -> tuple[Floats, Floats]:
         """The axes followed by each superposition that was seen, and how often each row saw the latter."""
-        occurrences = [collection.places(term) if term in query else np.arange(0) for term in terms]
+        occurrences = [collection.places[term] if term in query else np.arange(0) for term in terms]
         places, axes = np.concatenate(occurrences), np.repeat(np.arange(len(terms)), list(map(len, occurrences)))
         order = places.argsort()
         places, axes = places[order], axes[order]
