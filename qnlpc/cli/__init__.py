@@ -139,3 +139,5 @@ def main() -> None:
     finally:
         _flush_or_abandon(sys.stdout)
         _flush_or_abandon(sys.stderr)
+        # Python's last collections would walk all that Qiskit or pytket loaded, and keep a Ctrl-C waiting.
+        gc.freeze()
