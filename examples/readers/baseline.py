@@ -1,7 +1,7 @@
-"""What the reader examples share: reading labelled lines, scoring a model, and the classical baseline."""
+"""What the reader examples share: reading labelled lines, scoring a model, and the classical baselines."""
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -23,3 +23,9 @@ def word_counts(train, test, ngrams=1):
     counter = CountVectorizer(binary=True, ngram_range=(1, ngrams), token_pattern=r"\w+|\S")
     classifier = make_pipeline(counter, LogisticRegression(max_iter=1000))
     return classifier.fit(*zip(*train)).score(*zip(*test))
+
+
+def tf_idf(train, test):
+    """The test accuracy of logistic regression on tf-idf weights of the words."""
+    weights = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True)
+    return make_pipeline(weights, LogisticRegression(C=10, max_iter=300)).fit(*zip(*train)).score(*zip(*test))

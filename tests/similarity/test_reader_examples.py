@@ -32,6 +32,10 @@ def test_rotten_tomatoes(script, topics):
     assert float(re.search(r"tree-unibox \| .*% \| (.*)%", out)[1]) > 85
 
 
+def test_accuracy(script, topics):
+    assert float(re.search(r"`syntactic` \| (.*)%", script("readers/accuracy.py", topics))[1]) > 85
+
+
 def test_mc_texts(script, topics):
     assert float(re.search(r"test (.*)%", script("readers/mc_texts.py", "--data", topics))[1]) > 85
 
