@@ -92,7 +92,7 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         return self.learn(self.prepare(examples, dev), checkpoint=checkpoint, watch=watch)
 
     def prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled] = ()) -> Prepared:
-        """The first half of `fit`. It serves all trainers of one kind, options, optimizer, task and holdout."""
+        """The first half of `fit`. It serves all trainers that differ only in the seed or the steps of training."""
         if not self.ranks:
             examples = without_strays(examples, self.reporter, self.settings.task, dev)
         if not examples:

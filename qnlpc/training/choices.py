@@ -66,18 +66,18 @@ def with_ansatz(
     room = math.prod(map(ansatz.dimension, first.cod)) if isinstance(first, Diagram) else 1
     if not isinstance(first, Diagram) or not first.cod or (room, outcomes) == (1, 2):
         return compiler  # The input fixes its own gates, or each sentence is a truth value.
-    chosen: dict[str, object] = {}
+    flags = []
     # Angles to start from were made for the ansatz as it is. Without a map, only many classes repay a change.
     is_open = options.ansatz is None and (settings.can_map or (outcomes > 2 and not settings.start))
     if is_open and isinstance(ansatz, CircuitAnsatz) and _needs_spiders(compiler.definition, sentences, outcomes):
-        chosen["ansatz"] = GHZ.name
-        discards = ansatz.discard and (options.discard or outcomes == 2)
-        ansatz = GHZ(ansatz.qubits, options.layers or 1, ancillas=ansatz.ancillas, discard=bool(discards))
-        if ansatz.discard != compiler.definition.ansatz.discard:  # type: ignore[attr-defined]
-            chosen["discard"] = "false"
+        # Discarding doubles the network, which for a reader of whole texts is too slow at more than one qubit.
+        discards = ansatz.discard and bool(options.discard or outcomes == 2)
+        flags += ["--ansatz ghz"] if discards == ansatz.discard else ["--ansatz ghz", "--discard=false"]
+        ansatz = GHZ(ansatz.qubits, options.layers or 1, ancillas=ansatz.ancillas, discard=discards)
     if room < outcomes:
         name, widths = _widths(ansatz, first, outcomes)
-        ansatz, chosen[name] = configure(type(ansatz), {name: widths}, [ansatz]), widths
+        ansatz = configure(type(ansatz), {name: widths}, [ansatz])
+        flags.append(f"--{name} {widths}")
     if isinstance(ansatz, CircuitAnsatz) and _leaves_layers_open(options) and not settings.start:
         layers, suffices = layers_needed(ansatz, first, outcomes, neutral=reader.starts_neutral)
         if not suffices:
@@ -85,11 +85,12 @@ def with_ansatz(
                 f"{ansatz.name} starts poorly on wires this wide; leave out --ansatz for one that does not"
             )
         if layers != ansatz.layers:
-            ansatz, chosen["layers"] = replace(ansatz, layers=layers), layers
-    if not chosen:
+            ansatz = replace(ansatz, layers=layers)
+            flags.append(f"--layers {layers}")
+    if not flags:
         return compiler
-    flags = " ".join(f"--{name} {value}".replace("discard ", "discard=") for name, value in chosen.items())
-    compiler.reporter.note(f"using {flags} for {f'{outcomes} classes' if outcomes > 2 else 'this corpus'}")
+    reason = f"{outcomes} classes" if outcomes > 2 else "this corpus"
+    compiler.reporter.note(f"using {' '.join(flags)} for {reason}")
     return compiler.with_definition(replace(compiler.definition, ansatz=ansatz))
 
 

@@ -4,33 +4,47 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qnlpc.grammars.readers import GENTLE_TRAINING
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.container import Arrays
 from qnlpc.model.vocabulary import TrainedAngles
 from qnlpc.training.corpus import PlannedCorpus
 from qnlpc.training.initial import Start
-from qnlpc.training.loop import Learner
-from qnlpc.training.optimisers import Epoch, Optimiser, State
+from qnlpc.training.loop import Learner, Schedule
+from qnlpc.training.losses import Loss, find_loss
+from qnlpc.training.neutral import needs_neutral_start
+from qnlpc.training.optimisers import Epoch, optimiser_of
 from qnlpc.training.problem import Objective
-from qnlpc.training.settings import Settings
+from qnlpc.training.settings import BATCH_SIZE, SMALL_CORPUS, Settings
+
+if TYPE_CHECKING:
+    from qnlpc.sampling.sampler import Sampler
 
 
-@dataclass
 class AngleLearner(Learner):
-    """Moves the words' angles with an optimiser."""
+    """Moves each word's own angles with an optimiser. What the settings leave open follows from the corpus."""
 
-    corpus: PlannedCorpus
-    objective: Objective
-    optimiser: Optimiser
-    start: Start
-    epochs: int
-    batch_size: int
-    settings: Settings
-    state: State = field(default_factory=dict)
+    def __init__(self, corpus: PlannedCorpus, settings: Settings, loss: Loss | None, sampler: Sampler | None) -> None:
+        compiler, by_gradient = corpus.compiler, optimiser_of(settings).needs_gradients
+        reader = compiler.definition.reader
+        neutral = by_gradient and not reader.starts_neutral and needs_neutral_start(corpus.sentences, compiler.ansatz)
+        self.corpus, self.settings = corpus, settings.with_defaults(GENTLE_TRAINING if neutral else reader.training)
+        self.optimiser = optimiser_of(self.settings)
+        self.start = Start(compiler, corpus.problem.vocabulary, self.settings, corpus.shares, neutral=neutral)
+        loss = loss or find_loss("cross-entropy" if corpus.task.labels else "squared-error")
+        self.objective = Objective(corpus.problem, corpus.targets["train"], loss, sampler)
+        self.batch_size = min(corpus.size, settings.batch_size or (BATCH_SIZE if by_gradient else corpus.size))
+        epochs = settings.epochs or min(150, max(20, 1500 * self.batch_size // corpus.size))
+        patience = settings.patience
+        if patience is None:
+            patience = max(5, epochs // 4) if corpus.dev else 0
+        restarts = settings.restarts or (4 if by_gradient and corpus.size < SMALL_CORPUS else 1)
+        settles = settings.restarts is None and bool(corpus.task.labels)
+        self.schedule = Schedule(epochs, settings.seed, patience, restarts, settles)
 
     def begin(self, random: np.random.Generator) -> None:
         self.state = {"angles": self.start(random)}
@@ -40,7 +54,7 @@ class AngleLearner(Learner):
         rows = np.where(random.random(len(problem.plain)) < self.settings.word_dropout, problem.masked, problem.plain)
         random.shuffle(rows)
         batches = [rows[start : start + size] for start in range(0, len(rows), size)]
-        steps = Epoch(batches, (epoch - 1) * len(batches), self.epochs * len(batches), random)
+        steps = Epoch(batches, (epoch - 1) * len(batches), self.schedule.epochs * len(batches), random)
         self.optimiser.run_epoch(self.objective, self.state, steps)
         if not np.isfinite(self.state["angles"]).all():
             return {"train_loss": math.nan}

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,44 +20,19 @@ from qnlpc.model.angle_map import AngleMap, Family, Features
 from qnlpc.model.container import Arrays
 from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
 from qnlpc.passes.ansatz import Ansatz
-from qnlpc.passes.ghz import GHZ
 from qnlpc.passes.multiplexed import Multiplexed
 from qnlpc.training.adam import adam_update
-from qnlpc.training.choices import is_real_text
 from qnlpc.training.corpus import PlannedCorpus
 from qnlpc.training.initial import Start
-from qnlpc.training.loop import Learner
-from qnlpc.training.optimisers import Adam
+from qnlpc.training.loop import Learner, Schedule
+from qnlpc.training.losses import Loss, find_loss, sharpened
+from qnlpc.training.optimisers import Adam, optimiser_of
 from qnlpc.training.problem import Objective
-from qnlpc.training.settings import Settings
+from qnlpc.training.recipes import BATCHES_PER_EPOCH, STEPS, recipe_for
+from qnlpc.training.settings import BATCH_SIZE, Settings
 
 # Exact zeros are a saddle, from which a memory qubit would never come into use.
 _SPREAD = 0.005
-
-
-class Recipe(NamedTuple):
-    """Adam's rate for a word's own weights, and how many examples the penalty on the squared weights is worth.
-
-    The rates of the map's matrix, and of the types and the wiring, are these shares of the words'.
-    `sharpness` is the power of the loss for classes.
-    """
-
-    rate: float = 0.002
-    penalty: float = 10.0
-    matrix_share: float = 0.5
-    structure_share: float = 0.2
-    sharpness: int = 2
-
-
-def recipe_for(corpus: PlannedCorpus) -> Recipe:
-    ansatz = corpus.compiler.ansatz
-    if not isinstance(ansatz, GHZ):
-        return Recipe()
-    if ansatz.discard:
-        # Each merge that discards weakens what it hands on, so the words must turn further, and a small lead must do.
-        return Recipe(rate=0.008, penalty=0.6, sharpness=4)
-    # A made-up grammar has few words to overfit, and its labels often need the spiders to become something else.
-    return Recipe() if is_real_text(corpus.sentences) else Recipe(rate=0.02, structure_share=1.0)
 
 
 class _Members(NamedTuple):
@@ -106,18 +81,22 @@ class MapLearner(Learner):
     They are the map's; each type's offsets, which its stand-in shows; and each box's own angles past the map's.
     """
 
-    def __init__(
-        self,
-        corpus: PlannedCorpus,
-        objective: Objective,
-        adam: Adam,
-        recipe: Recipe,
-        settings: Settings,
-        epochs: int,
-        batch_size: int,
-    ) -> None:
-        self.corpus, self.objective, self.adam, self.settings = corpus, objective, adam, settings
-        self.recipe, self.epochs, self.batch_size = recipe, epochs, batch_size
+    def __init__(self, corpus: PlannedCorpus, settings: Settings, loss: Loss | None) -> None:
+        self.corpus, self.settings, self.recipe = corpus, settings, recipe_for(corpus)
+        loss = loss or (sharpened(self.recipe.sharpness) if corpus.task.labels else find_loss("cross-entropy"))
+        self.objective = Objective(corpus.problem, corpus.targets["train"], loss, None)
+        # With nothing post-selected, the log norm is that of the share of shots that name a class.
+        survival = float(isinstance(corpus.compiler.ansatz, Multiplexed))
+        self.adam = cast(Adam, optimiser_of(settings, Adam(self.recipe.rate, decay=0.0, survival=survival)))
+        batch_size = settings.batch_size or max(BATCH_SIZE, corpus.size // BATCHES_PER_EPOCH)
+        self.batches = math.ceil(corpus.size / batch_size)
+        epochs = settings.epochs or math.ceil(STEPS / self.batches)
+        self.schedule = Schedule(epochs, settings.seed, settings.patience or 0, settings.restarts or 1)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        """Find which weights feed which angles, and give each weight its share of the rate."""
+        corpus, settings, recipe = self.corpus, self.settings, self.recipe
         compiler, tape, words = corpus.compiler, corpus.problem.evaluator.tape, corpus.problem.vocabulary.words
         self.ansatz, self.used = compiler.ansatz, tape.slot_count
         self.vocabulary = Vocabulary((dict(words) | {stand_in(box): slots for box, slots in words}).items())
@@ -160,8 +139,8 @@ class MapLearner(Learner):
 
     def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
         size, weights = self.corpus.size, self.state["weights"]
-        batches = np.array_split(random.permutation(size), math.ceil(size / self.batch_size))
-        steps, survival = self.epochs * len(batches), self.adam.survival_weight(self.objective)
+        batches = np.array_split(random.permutation(size), self.batches)
+        steps, survival = self.schedule.epochs * len(batches), self.adam.survival_weight(self.objective)
         for step, batch in enumerate(batches, (epoch - 1) * len(batches) + 1):
             gradient = self.gradient(batch, survival) + np.float32(self.recipe.penalty / size) * weights
             share = 1 - (1 - self.adam.decay) * (step - 1) / steps

@@ -12,7 +12,9 @@ from qnlpc.backends.engine import LOSSES
 from qnlpc.ir.errors import LimitError, require
 from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.support.registry import Registry
+from qnlpc.passes.settings import configure_one
 from qnlpc.training.problem import Objective
+from qnlpc.training.settings import Settings
 
 OPTIMISERS = Registry(
     "optimizer",
@@ -55,6 +57,12 @@ class Optimiser:
     def survival_weight(self, objective: Objective) -> float:
         """How much it rewards the mean log norm, beside lowering the loss."""
         return 0.0
+
+
+def optimiser_of(settings: Settings, *defaults: Optimiser) -> Optimiser:
+    """The optimiser that the settings name. One of its class among the `defaults` fills what they leave open."""
+    rate = {} if settings.learning_rate is None else {"learning_rate": settings.learning_rate}
+    return configure_one(OPTIMISERS, settings.optimizer, defaults, **rate)
 
 
 @dataclass(frozen=True)

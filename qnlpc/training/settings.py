@@ -11,6 +11,7 @@ from qnlpc.ir.errors import UsageError
 
 # Below this many examples, a corpus has none to spare for a dev set, and restarts cost little.
 SMALL_CORPUS = 500
+BATCH_SIZE = 32
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,9 @@ class _Run(NamedTuple):
     @property
     def corpus_key(self) -> object:
         """Jobs with equal keys can share a prepared corpus."""
-        return self.kind, self.options, self.settings.optimizer, self.settings.task, self.settings.holdout
+        settings = self.settings
+        fixed = settings.optimizer, settings.task, settings.holdout, settings.angle_map, settings.can_map
+        return self.kind, self.options, *fixed, bool(settings.start)
 
 
 def _combinations(given: _Run, grid: Mapping[str, Sequence[Any]], seeds: int) -> list[_Run]:

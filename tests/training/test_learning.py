@@ -10,7 +10,7 @@ import pytest
 import torch
 from oracles import qasm_weights
 
-from qnlpc import Compiler, Model, Options, QnlpcError, SentenceLayer, Settings, Trainer, train
+from qnlpc import Compiler, Model, Options, QnlpcError, SentenceLayer, Settings, Trainer, Workers, sweep, train
 from qnlpc.grammars.readers import READERS
 from qnlpc.training.loop import EpochLoop
 
@@ -182,3 +182,8 @@ def test_a_trained_layer_becomes_a_model_and_so_qasm(tmp_path):
         assert weights / weights.sum() == pytest.approx(layer([text])[0].tolist(), abs=1e-5)
     with pytest.raises(QnlpcError, match="from 2 to 2 different labels"):
         layer.to_model("abc")
+
+
+def test_a_sweep_gives_each_setting_the_model_that_train_would():
+    trials = sweep(TRAIN, grid={"angle_map": [None, False]}, seeds=1, settings=Settings(epochs=1), workers=Workers(1))
+    assert [trial.model.definition.reader.name for trial in trials] == ["syntactic", "discocat"]
