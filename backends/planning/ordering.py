@@ -7,6 +7,8 @@ from heapq import heapify, heappop, heappush
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from qnlpc.backends.planning.searching import WORTH_SAMPLING, searched_paths
+
 # An index on very many tensors is a spider; trying a few of its neighbours keeps planning linear.
 _NEIGHBOURS = 3
 # Below this many multiplications, a second opinion costs more than it can save.
@@ -26,17 +28,15 @@ class Merge(NamedTuple):
 
 
 def contraction_order(tensors: Sequence[Indices], outputs: Indices, sizes: Sequence[int]) -> list[Merge]:
-    """Greedy is optimal on trees; other networks also try the given order, and hard ones opt_einsum's."""
+    """Greedy is optimal on trees; other networks also try the given order, and hard ones are searched."""
     best = _Contraction(tensors, outputs, sizes).greedily()
     unavoidable = _OVERHEAD * (sum(best.volumes[: len(tensors)]) + best.volumes[-1])
     if best.cost > max(_CHEAP, unavoidable):
         in_order = zip([0, *range(len(tensors), 2 * len(tensors))], range(1, len(tensors)))
         best = min(best, _Contraction(tensors, outputs, sizes).along(in_order), key=lambda plan: plan.cost)
-    if best.cost > max(_HARD, unavoidable):
-        from opt_einsum.paths import ssa_greedy_optimize
-
-        path = ssa_greedy_optimize(list(map(frozenset, tensors)), frozenset(outputs), dict(enumerate(sizes)))
-        best = min(best, _Contraction(tensors, outputs, sizes).along(path), key=lambda plan: plan.cost)
+    if best.cost > max(_HARD, unavoidable, WORTH_SAMPLING * len(tensors)):
+        for path in searched_paths(tensors, outputs, sizes):
+            best = min(best, _Contraction(tensors, outputs, sizes).along(path), key=lambda plan: plan.cost)
     return best.merges
 
 
