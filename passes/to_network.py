@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple, cast
+from operator import itemgetter
+from typing import NamedTuple
 
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box, Diagram, Kind, Node
@@ -32,15 +33,20 @@ class Part(NamedTuple):
 
 def diagram_to_network(diagram: Diagram, dimension: Callable[[Simple], int], part_of: Callable[[Box], Part]) -> Network:
     """The open indices are the diagram's inputs, then its outputs."""
-    dimensions = {wire: dimension(wire) for wire in set(diagram.wires)}
+    dimensions = {wire: dimension(wire) for wire in dict.fromkeys(diagram.wires)}
     sizes = tuple(map(dimensions.__getitem__, diagram.wires))
     parts = list(map(part_of, diagram.boxes))
     networks, slots, traced, _ = zip(*parts) if parts else [()] * 4
-    boxed = tuple(map(_box_tensor, diagram.nodes))
     plain = all(size > 1 and not wire.winding % 2 for wire, size in dimensions.items()) and max(traced, default=1) == 1
-    if plain and all(boxed) and not diagram.inputs:
-        # Boxes alone join no wires, so each wire is an index as it stands.
-        return Network(sizes, cast(tuple[Tensor, ...], boxed), diagram.outputs, (), diagram.boxes, slots, networks)
+    if plain and not diagram.inputs and {Kind.BOX, Kind.DISCARD}.issuperset(map(itemgetter(0), diagram.nodes)):
+        # Nothing joins two wires, so each is an index as it stands.
+        tensors = tuple(filter(None, map(_box_tensor, diagram.nodes)))
+        ends = (
+            [wire for node in diagram.nodes if node.box < 0 for wire in node.inputs]
+            if len(tensors) < len(diagram.nodes)
+            else []
+        )
+        return Network(sizes, tensors, diagram.outputs, tuple(ends), diagram.boxes, slots, networks)
     builder = NetworkBuilder()
     for size in sizes:
         builder.index(size)

@@ -175,7 +175,7 @@ class Compiler:
         """Evaluate exactly, on `jit` or `numpy`."""
         from qnlpc.evaluation import SentenceEvaluator
 
-        evaluator = SentenceEvaluator(backend, threads)
+        evaluator = SentenceEvaluator(backend, threads, note=self.reporter.note)
         for sentence, outcome in evaluator.results(self.sentences(sentences), self.network, self.angles):
             try:
                 if isinstance(outcome, QnlpcError):

@@ -21,6 +21,7 @@ from qnlpc.ir.support.arrays import Floats
 # A stream's tape is run and dropped once it holds this much, so that memory does not grow with the corpus.
 _SENTENCES_PER_TAPE, _SENTENCES_KEPT = 2048, 20_000
 _FLOATS_PER_TAPE = 1 << 27
+_LONG_SECONDS = 20
 
 
 class Result(NamedTuple):
@@ -98,6 +99,22 @@ class Evaluator:
         return self.engine
 
 
+def long_job_notice(
+    nanoseconds: Sequence[float] | Floats, sentences: Sequence[Sentence], passes: int = 1
+) -> str | None:
+    """The end of a message about a long wait for sentences with these planned costs, or None if it is short."""
+    total = float(np.sum(nanoseconds))
+    seconds = passes * total / 1e9
+    if seconds < _LONG_SECONDS:
+        return None
+    dearest = int(np.argmax(nanoseconds))
+    wait = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+    return (
+        f"will take about {wait} of one core, {nanoseconds[dearest] / total:.0%} of it for "
+        f"{sentences[dearest].place}; fewer --qubits would be faster"
+    )
+
+
 def log_norm(network: Network, angles: Angles) -> float:
     evaluator = Evaluator("numpy")
     evaluator.add(network)
@@ -113,18 +130,28 @@ class _Planned(NamedTuple):
 class SentenceEvaluator(Evaluator):
     """Evaluates a stream of sentences, of which one that fails leaves the others alone.
 
-    With `remembers`, plans outlast the call, for sentences that will come again with other angles.
+    With `remembers`, plans outlast the call, for sentences that will come again with other angles. `note` is told
+    beforehand of a long wait.
     """
 
-    def __init__(self, backend: str | None = None, threads: int | None = None, *, remembers: bool = False) -> None:
+    def __init__(
+        self,
+        backend: str | None = None,
+        threads: int | None = None,
+        *,
+        remembers: bool = False,
+        note: Callable[[str], None] | None = None,
+    ) -> None:
         super().__init__(backend, threads, single_use=not remembers)
-        self.remembers = remembers
+        self.remembers, self.note = remembers, note
 
     def clear(self) -> None:
         super().clear()
         # By identity, as hashing a sentence walks its whole diagram. Holding the sentence keeps its id its own.
         self._planned: dict[int, _Planned] = {}
         self._angles: dict[Box, Sequence[float]] = {}
+        # The boxes whose angles are this call's, and not an earlier one's.
+        self._current: set[Box] = set()
         self._widest = 0
 
     def results(
@@ -132,6 +159,7 @@ class SentenceEvaluator(Evaluator):
     ) -> Iterator[tuple[Sentence, Result | QnlpcError]]:
         """Each sentence's result, or why it has none. Where every amplitude is zero, `log_norm` is -inf."""
         waiting: list[tuple[Sentence, int | QnlpcError]] = []
+        self._current.clear()
         for sentence in sentences:
             try:
                 try:
@@ -152,13 +180,19 @@ class SentenceEvaluator(Evaluator):
     def _row(self, sentence: Sentence, network_of: Callable[[Sentence], Network], angles: Angles) -> int:
         known = self._planned.get(id(sentence))
         network = known.network if known else network_of(sentence)
-        own = dict(zip(network.boxes, map(angles.of, network.boxes, network.slots)))
+        wanted = zip(network.boxes, network.slots)
+        own = {box: angles.of(box, slots) for box, slots in wanted if box not in self._current}
         row = known.row if known else self.add(network)
         if self.remembers:
             self._planned[id(sentence)] = _Planned(sentence, network, row)
         self._angles |= own
+        self._current.update(own)
         self._widest = max(self._widest, self.tape.sentences[row].outcomes)
         return row
+
+    def _announce(self, nanoseconds: Sequence[float], sentences: Sequence[Sentence]) -> None:
+        if self.note and (notice := long_job_notice(nanoseconds, sentences)):
+            self.note(f"evaluating {notice}")
 
     def _is_full(self, waiting: int) -> bool:
         floats = self.tape.table_size + len(self.tape) * self._widest
@@ -168,9 +202,10 @@ class SentenceEvaluator(Evaluator):
         self, waiting: list[tuple[Sentence, int | QnlpcError]], *, clear: bool
     ) -> list[tuple[Sentence, Result | QnlpcError]]:
         """Evaluate the sentences that are `waiting`, and empty the list."""
-        rows = list(dict.fromkeys(row for _, row in waiting if isinstance(row, int)))
-        found = {}
+        planned = {row: sentence for sentence, row in waiting if isinstance(row, int)}
+        rows, found = list(planned), {}
         if rows:
+            self._announce([self.tape.sentence_costs[row] for row in rows], list(planned.values()))
             probabilities, log_norms = self.bind(lambda box, _: self._angles[box]).evaluate(rows)
             found = dict(zip(rows, zip(probabilities, log_norms.tolist())))
 

@@ -10,8 +10,10 @@ import hashlib
 import json
 import os
 import zlib
+from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,10 @@ from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.ir.support.cache import cache_read, cache_trim, cache_write
 
 MAX_CACHE_MEGABYTES = 256
-_SECTION, _VERSION = "parses", 1
+_SECTION, _VERSION = "parses", 2
 # Fewer sentences are parsed sooner than the parser's weights are hashed.
 _FEWEST = 16
+_RULES = list(Rule)
 Lines = Sequence[Sequence[str]]
 
 
@@ -79,25 +82,28 @@ def _parser_digest() -> bytes:
 
 def _encode(derivations: list[Derivation], lines: Lines) -> bytes:
     """Most steps recur, so each is stored once. Words are left out where the key already fixes them."""
-    numbers: dict[Step, int] = {}
+    steps = list(dict.fromkeys(chain.from_iterable(each.steps for each in derivations)))
+    numbers = {step: number for number, step in enumerate(steps)}
+    categories = {each: number for number, each in enumerate(dict.fromkeys(step.category for step in steps))}
+    table = array("i", [x for rule, result, *sides in steps for x in (_RULES.index(rule), categories[result], *sides)])
+    table.extend([numbers[step] for each in derivations for step in each.steps])
     rows = [
-        (
-            [numbers.setdefault(step, len(numbers)) for step in each.steps],
-            each.glued,
-            each.words != tuple(line) and each.words,
-        )
+        (len(each.steps), each.glued, each.words != tuple(line) and each.words)
         for each, line in zip(derivations, lines)
     ]
-    categories = {each: number for number, each in enumerate(dict.fromkeys(step.category for step in numbers))}
-    steps = [(rule, categories[result], left, right) for rule, result, left, right in numbers]
-    return zlib.compress(json.dumps([list(map(str, categories)), steps, rows], separators=(",", ":")).encode(), 1)
+    heading = json.dumps([list(map(str, categories)), len(steps), rows], separators=(",", ":"))
+    return zlib.compress(heading.encode() + b"\n" + table.tobytes(), 1)
 
 
 def _decode(stored: bytes, lines: Lines) -> list[Derivation]:
-    names, written, rows = json.loads(zlib.decompress(stored))
-    categories, rules = list(map(category, names)), {rule.value: rule for rule in Rule}
-    steps = [Step(rules[rule], categories[number], left, right) for rule, number, left, right in written]
+    heading, _, written = zlib.decompress(stored).partition(b"\n")
+    (names, count, rows), table = json.loads(heading), array("i", written)
+    categories = list(map(category, names))
+    rules, results, lefts, rights = (table[column : 4 * count : 4] for column in range(4))
+    fields = zip(map(_RULES.__getitem__, rules), map(categories.__getitem__, results), lefts, rights)
+    steps = list(map(tuple.__new__, repeat(Step), fields))
+    used = map(steps.__getitem__, table[4 * count :])
     return [
-        Derivation(tuple(words or line), tuple([steps[number] for number in numbers]), glued)
-        for (numbers, glued, words), line in zip(rows, lines)
+        Derivation(tuple(words or line), tuple(islice(used, length)), glued)
+        for (length, glued, words), line in zip(rows, lines)
     ]

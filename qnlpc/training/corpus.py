@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model.task import Task
 from qnlpc.training.losses import Loss
 from qnlpc.training.problem import Problem, plan, tape_identity
+
+_MANY_OBJECTS = 100_000
 
 
 class PlannedCorpus:
@@ -42,6 +45,10 @@ class PlannedCorpus:
         for sentence in dev:
             plan(compiler, sentence, self._dev)
         self.dev_words = self._dev.words
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            # The plans last as long as the training, so this makes them old without the collector's scan of them.
+            gc.freeze()
+            gc.unfreeze()
 
     @property
     def shares(self) -> Floats:

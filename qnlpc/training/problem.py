@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from qnlpc.backends.planning.grouping import circuit_tables
 from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
 from qnlpc.definition import Definition
-from qnlpc.evaluation import Evaluator
+from qnlpc.evaluation import Evaluator, long_job_notice
 from qnlpc.frontend import Sentence
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, QnlpcError, UsageError
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 # A type with no word that occurs once still needs a stand-in, which learns from this many of its words.
 _MASKED_PER_TYPE = 4
 _SURVIVAL = 0.1
+# An epoch goes forwards, then backwards at twice the cost, and then forwards for its figures.
+_PASSES_PER_EPOCH = 4
 
 
 def plan(compiler: Compiler, sentence: Sentence, evaluator: Evaluator) -> Network:
@@ -69,6 +72,8 @@ class Problem:
             origins += [index] * (len(tape) - len(origins))
         if not tape.slot_count:
             raise InputError("with these options no word has an angle, so there is nothing to train")
+        if notice := long_job_notice(np.array(tape.sentence_costs)[self.plain], sentences, _PASSES_PER_EPOCH):
+            compiler.reporter.note(f"each epoch {notice}")
         self.origins = np.array(origins)
         self.vocabulary = Vocabulary(evaluator.words)
 
@@ -97,16 +102,23 @@ def require_trainable(definition: Definition, *, mapped: bool) -> None:
 
 def _masks(sentences: Sequence[Sentence]) -> list[tuple[Box, ...]]:
     """Each sentence's boxes, with stand-ins for the words seen once, which are the most like unseen ones."""
-    counts = Counter(box for sentence in sentences for box in sentence.ir.boxes)
-    masks = [[stand_in(box) if counts[box] == 1 else box for box in sentence.ir.boxes] for sentence in sentences]
-    masked = Counter(stand_in(box) for box, count in counts.items() if count == 1)
-    occurrences = {box: (index, place) for index, s in enumerate(sentences) for place, box in enumerate(s.ir.boxes)}
-    for box in sorted(counts, key=counts.__getitem__):
-        if counts[box] > 1 and masked[stand_in(box)] < _MASKED_PER_TYPE:
-            index, place = occurrences[box]
-            masks[index][place] = stand_in(box)
+    masks = [sentence.ir.boxes for sentence in sentences]
+    counts = Counter(chain.from_iterable(masks))
+    rare = {box: stand_in(box) for box, count in counts.items() if count == 1}
+    masked = Counter(rare.values())
+    chosen = set()
+    for box in sorted(counts, key=counts.__getitem__)[len(rare) :]:
+        if masked[stand_in(box)] < _MASKED_PER_TYPE:
             masked[stand_in(box)] += 1
-    return list(map(tuple, masks))
+            chosen.add(box)
+    for index, boxes in reversed(list(enumerate(masks))):
+        mask = list(map(rare.get, boxes, boxes))
+        for box in chosen.intersection(boxes) if chosen else ():
+            # Only its last occurrence is masked.
+            mask[~boxes[::-1].index(box)] = stand_in(box)
+            chosen.remove(box)
+        masks[index] = tuple(mask)
+    return masks
 
 
 class Objective:
