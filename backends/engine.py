@@ -21,6 +21,7 @@ from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.backends.tape import Tape
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.gates import Matrix
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -248,6 +249,13 @@ class Engine:
         machine, rows = self._machine, self._rows
         probabilities = machine.probabilities[: rows * self.outcomes].reshape(rows, self.outcomes)
         return Results(probabilities.copy(), machine.log_norms[:rows].copy())
+
+    def amplitudes(self, row: int) -> tuple[Matrix, float]:
+        """A pure sentence's vector at unit length, and the logarithm of its true length. It needs `threads=1`."""
+        log_norm, sentence = float(self.evaluate([row]).log_norms[0]), self.tape.sentences[row]
+        real, imaginary = self._workers[0].scratch[sentence.result :][: 2 * sentence.outcomes].reshape(2, -1)
+        vector = np.asarray(real + 1j * imaginary, complex)
+        return vector / (np.linalg.norm(vector) or 1.0), log_norm / 2
 
     def loss_and_gradient(self, batch: ArrayLike | None = None, loss: str = "cross-entropy") -> tuple[float, Floats]:
         """The batch's mean loss against `targets`, and its gradient in all angles."""

@@ -1,10 +1,19 @@
-"""The time of every command, on one sentence and on ten times a usual corpus."""
+"""The time of whole commands.
 
+python benchmarks/commands.py                   each one, on one sentence and on ten times a usual corpus
+python benchmarks/commands.py --reviews FOLDER  against the first release, on train.txt and test.txt, with warm caches
+"""
+
+import argparse
 import os
+import resource
+import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from harness import command, corpus, duration
+from harness import command, compare, corpus, duration, heading
 
 SIZES = (1, 2000)
 JOBS = [
@@ -31,6 +40,17 @@ JOBS = [
     "draw {text}",
 ]
 WITHOUT_INPUT = ["backends", "jobs list", "--help"]
+RELEASE = "51b0bc5"
+COMPARED = [
+    "train train.txt --reader tree-unibox -o model",
+    "predict train.txt --model model --jobs 1",
+    "predict test.txt --model model --jobs 1",
+    "compile test.txt --model model -O3 --jobs 1",
+    "compile test.txt --model model --jobs 1",
+    "compile test.txt --jobs 1",
+    "run test.txt --jobs 1",
+    "compile long.txt --reader stairs --emit tket",
+]
 
 
 def inputs(size: int) -> dict[str, str]:
@@ -65,7 +85,33 @@ def main() -> None:
         print(f"| `{job}` | {duration(command(*job.split(), repeats=3).seconds)} | | |", flush=True)
 
 
+def cpu_time(job: str, source: Path, folder: Path) -> float:
+    environment = {"PYTHONPATH": str(source), "QNLPC_CACHE_DIR": str(folder / "cache"), "QNLPC_PARSE_CACHE_MB": ""}
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    arguments = [sys.executable, "-m", "qnlpc", *job.split()]
+    subprocess.run(arguments, cwd=folder, env=os.environ | environment, capture_output=True, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def against_release(reviews: Path, checkout: Path) -> None:
+    """The best of four runs each, taken in turn. The first fills the caches."""
+    subprocess.run(["git", "-C", checkout, "archive", "-o", Path.cwd() / "release.tar", RELEASE], check=True)
+    shutil.unpack_archive("release.tar", "release", filter="data")
+    sides = [(checkout, Path.cwd() / "now"), (Path.cwd() / "release", Path.cwd() / "then")]
+    for _, folder in sides:
+        shutil.copytree(reviews, folder, copy_function=shutil.copyfile)
+        folder.chmod(0o700)
+        (folder / "long.txt").write_text(" ".join(f"word{number}" for number in range(1600)))
+    heading()
+    for job in COMPARED:
+        ours, theirs = map(min, zip(*[[cpu_time(job, *side) for side in sides] for _ in range(4)]))
+        compare(f"`{job.removesuffix(' --jobs 1')}`", ours, RELEASE, theirs)
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--reviews", type=lambda path: Path(path).resolve())
+    reviews, checkout = parser.parse_args().reviews, Path(__file__).resolve().parents[1]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        main()
+        against_release(reviews, checkout) if reviews else main()

@@ -11,11 +11,12 @@ from itertools import islice
 
 import numpy as np
 from harness import WORKLOADS, compare, duration, heading, lambeq_diagram, once, workload
+from reuse import reused_width
 
 from qnlpc import AngleTable, Compiler
 from qnlpc.angles import parse_box
 from qnlpc.interop.lambeq import from_lambeq, to_lambeq
-from qnlpc.interop.lambeq_circuits import symbol_names
+from qnlpc.interop.lambeq_circuits import owner_of
 from qnlpc.ir import Pregroup, parse_type
 from qnlpc.passes.reuse import ReuseQubits
 from qnlpc.stats import sentence_stats
@@ -37,12 +38,13 @@ def lambeq_circuit(diagram, ansatz="iqp", layers=1):
     return getattr(lambeq, f"{ANSATZE[ansatz]}Ansatz")(qubits, n_layers=layers)(lambeq.RemoveCupsRewriter()(diagram))
 
 
-def bound_tket(circuit, compiler, sentence):
-    ours = compiler.ansatz(sentence.ir)
-    names = [name for box, slots in zip(ours.boxes, ours.slots) for name in symbol_names(box, slots)]
-    turns = dict(zip(names, np.array(compiler.angles_of(ours)) / math.tau))
+def bound_tket(circuit, compiler):
+    def turns(symbol):
+        box, number = owner_of(symbol.name)
+        return compiler.angles.of(box, compiler.ansatz.slots_of(box))[number] / math.tau
+
     symbols = list(circuit.free_symbols)
-    return circuit.lambdify(*symbols)(*[turns[symbol.name] for symbol in symbols]).to_tk()
+    return circuit.lambdify(*symbols)(*map(turns, symbols)).to_tk()
 
 
 def lambeq_costs(sentence, ansatz="iqp", layers=1):
@@ -51,16 +53,15 @@ def lambeq_costs(sentence, ansatz="iqp", layers=1):
 
     compiler = Compiler(ansatz=ansatz, layers=layers, level=0)
     circuit = lambeq_circuit(to_lambeq(sentence.ir), ansatz, layers)
-    tket, imported = bound_tket(circuit, compiler, sentence), from_lambeq(circuit)
+    tket, imported = bound_tket(circuit, compiler), from_lambeq(circuit)
     FullPeepholeOptimise().apply(tket)
     log_norm = next(compiler.run([sentence], "numpy")).log_norm
     success = math.exp(log_norm - 2 * imported.log_scale)
-    return {
-        "qubits": tket.n_qubits,
-        "cx": tket.n_2qb_gates(),
-        "success": success,
-        "reused": ReuseQubits()(imported).width,
-    }
+    return {"qubits": tket.n_qubits, "cx": tket.n_2qb_gates(), "success": success} | reused(imported)
+
+
+def reused(circuit):
+    return {"qiskit": reused_width(circuit), "our pass": ReuseQubits()(circuit).width}
 
 
 def mean(values):
@@ -69,16 +70,19 @@ def mean(values):
 
 def gains(name, sentences, theirs, levels=(2, 3), **options):
     """Print lambeq's costs, and ours at each level as geometric means of ratios."""
-    peer = {cost: mean([row[cost] for row in theirs]) for cost in ("qubits", "reused", "cx", "success")}
-    width = f"{peer['qubits']:.1f} ({peer['reused']:.1f})"
+    peer = {cost: mean([row[cost] for row in theirs]) for cost in ("qubits", "qiskit", "our pass", "cx", "success")}
+    width = f"{peer['qubits']:.1f} | {peer['qiskit']:.1f} | {peer['our pass']:.1f}"
     print(f"| {name} | lambeq | {width} | {peer['cx']:.1f} | {1 / peer['success']:.2g} |")
     for level in levels:
         compiler = Compiler(level=level, **options)
         ours = [sentence_stats(compiler, sentence).after for sentence in sentences]
         qubits, cx, success = (mean([getattr(row, cost) or 1 for row in ours]) for cost in ("qubits", "cx", "success"))
         gain = success / peer["success"]
+        wider = sum(own.qubits > row["qiskit"] for own, row in zip(ours, theirs))
         print(
-            f"| | -O{level} | {qubits:.2f}: {peer['qubits'] / qubits:.2f}x | {cx:.1f}: {peer['cx'] / cx:.2f}x "
+            f"| | -O{level} | {qubits:.2f}: {peer['qubits'] / qubits:.2f}x "
+            f"| {peer['qiskit'] / qubits:.2f}x, wider on {wider} | {peer['our pass'] / qubits:.2f}x "
+            f"| {cx:.1f}: {peer['cx'] / cx:.2f}x "
             f"| {1 / success:.2g}: {float(f'{gain:.3g}'):,g}x |",
             flush=True,
         )
@@ -97,7 +101,8 @@ def repeating_heading():
 
 
 def costs_heading():
-    print("| Sentences | Compiler | Qubits (if reused) | CX | Shots per kept sample |\n|---|---|---|---|---|")
+    print("| Sentences | Compiler | Qubits | With Qiskit's reuse | With our reuse | CX | Shots per kept sample |")
+    print("|---|---|---|---|---|---|---|")
 
 
 def stored_costs():
@@ -106,7 +111,7 @@ def stored_costs():
         sentences = parsed(case["sentences"])
         angles = AngleTable({parse_box(row["word"], row["type"]): row["angles"] for row in case["params"]})
         theirs = [
-            stored | {"reused": ReuseQubits()(from_lambeq(lambeq_circuit(lambeq_diagram(record)))).width}
+            stored | reused(from_lambeq(lambeq_circuit(lambeq_diagram(record))))
             for stored, record in zip(case["lambeq"], case["sentences"])
         ]
         gains(case["name"], sentences, theirs, params=angles)
@@ -124,11 +129,10 @@ def compile_time():
 
     records, reference = workload("varied"), Compiler()
     sample = records[::50]
-    pairs = list(zip(sample, parsed(sample)))
     theirs = once(
         lambda: [
-            circuit_to_qasm_str(bound_tket(lambeq_circuit(lambeq_diagram(record)), reference, sentence), maxwidth=256)
-            for record, sentence in pairs
+            circuit_to_qasm_str(bound_tket(lambeq_circuit(lambeq_diagram(record)), reference), maxwidth=256)
+            for record in sample
         ]
     )
     print()

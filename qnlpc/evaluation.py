@@ -121,6 +121,12 @@ def log_norm(network: Network, angles: Angles) -> float:
     return float(evaluator.bind(angles.of).evaluate().log_norms[0])
 
 
+def _result(sentence: Sentence, probabilities: Floats, log_norm: float) -> Result | QnlpcError:
+    if not log_norm < math.inf:
+        return LimitError("the amplitudes overflow with these angles, so there is no result")
+    return Result(sentence, probabilities, log_norm)
+
+
 class _Planned(NamedTuple):
     sentence: Sentence
     network: Network
@@ -167,7 +173,11 @@ class SentenceEvaluator(Evaluator):
                 except (LimitError, VerificationError):
                     # It may fit, or not clash, once the other sentences' words are out of the way.
                     yield from self._flush(waiting, clear=True)
-                    row = self._row(sentence, network_of, angles)
+                    try:
+                        row = self._row(sentence, network_of, angles)
+                    except LimitError as refusal:
+                        yield sentence, self._sliced(sentence, network_of(sentence), angles, refusal)
+                        continue
                 waiting.append((sentence, row))
             except UsageError:
                 raise
@@ -189,6 +199,13 @@ class SentenceEvaluator(Evaluator):
         self._current.update(own)
         self._widest = max(self._widest, self.tape.sentences[row].outcomes)
         return row
+
+    def _sliced(self, sentence: Sentence, network: Network, angles: Angles, refusal: LimitError) -> Result | QnlpcError:
+        from qnlpc.backends.slicing import Slices
+
+        slices = Slices(network, refusal)
+        self._announce([slices.nanoseconds], [sentence])
+        return _result(sentence, *slices.evaluate(self.backend, angles.of))
 
     def _announce(self, nanoseconds: Sequence[float], sentences: Sequence[Sentence]) -> None:
         if self.note and (notice := long_job_notice(nanoseconds, sentences)):
@@ -213,9 +230,7 @@ class SentenceEvaluator(Evaluator):
             if isinstance(row, QnlpcError):
                 return row
             weights, log_norm = found[row]
-            if not log_norm < math.inf:
-                return LimitError("the amplitudes overflow with these angles, so there is no result")
-            return Result(sentence, weights[: self.tape.sentences[row].outcomes], log_norm)
+            return _result(sentence, weights[: self.tape.sentences[row].outcomes], log_norm)
 
         outcomes = [(sentence, outcome(sentence, row)) for sentence, row in waiting]
         waiting.clear()
