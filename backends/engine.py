@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -206,12 +206,14 @@ class Engine:
         self._word_lanes = self._chain_lanes = None
         if circuits:
             dealing = grouping(word_kinds, 0, machine.active, machine.word_order)
-            self._word_lanes = lane_work(circuits, dealing, self._threads)
+            self._word_lanes = lane_work(circuits, dealing, self._threads, executor.kernels)
         if tape.chains:
             columns = SentenceRow(*sentences.T)
             lengths = np.subtract(columns.last_use, columns.first_use)
             dealing = grouping(columns.chain, lengths, machine.batch, machine.row_order)
-            self._chain_lanes = lane_work(tape.circuits, dealing, self._threads, int(lengths.max()) * differentiable)
+            longest = int(lengths.max()) if differentiable else 0
+            hot = range(1, len(tape.circuits) if differentiable and executor.native else 0, 2)
+            self._chain_lanes = lane_work(tape.circuits, dealing, self._threads, executor.kernels, longest, hot)
         self._calls: dict[Callable[..., None], list[Callable[..., None]]] = {}
         self._list_words = executor.bind(runtime.select, machine)
         self._deal_words, self._deal_chains = (
@@ -225,7 +227,7 @@ class Engine:
     @property
     def angles(self) -> Floats:
         """A copy of all angles, in the order of `Tape.slots_of`. Assign to change them."""
-        return self._machine.table[self._slot_addresses].copy()
+        return np.array(self._machine.table[self._slot_addresses])
 
     @angles.setter
     def angles(self, values: ArrayLike) -> None:
@@ -260,17 +262,15 @@ class Engine:
     def loss_and_gradient(self, batch: ArrayLike | None = None, loss: str = "cross-entropy") -> tuple[float, Floats]:
         """The batch's mean loss against `targets`, and its gradient in all angles."""
         self._select(batch)
-        self._machine.gradient[:] = 0
         self._differentiate(LOSSES[loss])
-        return self._mean_loss(), self._machine.gradient.copy()
+        return self._mean_loss(), self._gradient()
 
     def pullback(self, probabilities: ArrayLike, log_norms: ArrayLike = 0.0, batch: ArrayLike | None = None) -> Floats:
         """The gradient of any loss in all angles, given its slopes in the batch's results."""
         self._select(batch)
         self._give(probabilities, log_norms)
-        self._machine.gradient[:] = 0
         self._differentiate(runtime.GIVEN_COTANGENTS)
-        return self._machine.gradient.copy()
+        return self._gradient()
 
     def adam_step(
         self,
@@ -293,6 +293,18 @@ class Engine:
             self._differentiate(runtime.GIVEN_COTANGENTS, survival)
         self._run(runtime.adam, self._word_cost / 8, self._words, step, rate)
         return self._mean_loss()
+
+    def _gradient(self) -> Floats:
+        """The machine's gradient is stale for words outside the batch, so only the batch's are copied."""
+        if self._words == len(self.tape.words):
+            return self._machine.gradient.copy()
+        gradient = np.zeros(self.tape.slot_count)
+        self._copy_gradient(self._words, gradient.ctypes.data if self._native else gradient)
+        return gradient
+
+    @cached_property
+    def _copy_gradient(self) -> Callable[..., None]:
+        return self._executor.bind(runtime.copy_gradient, self._machine)
 
     def _mean_loss(self) -> float:
         return float(np.add.reduce(self._machine.losses[: self._rows])) / max(1, self._rows)

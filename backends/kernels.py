@@ -174,4 +174,10 @@ class Rescale:
         return forward, backward
 
 
+class Unrolled(NamedTuple):
+    """The pairs of rows that each angle of a small circuit turns. Only the JIT has it, as a `lanes.Turning`."""
+
+    pairs: tuple[tuple[tuple[int, int], ...], ...]
+
+
 Kernel: TypeAlias = Contraction | Rotation | Weights | Rescale

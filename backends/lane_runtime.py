@@ -6,10 +6,23 @@ are unitary, so the way back undoes each rotation and no earlier state is stored
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from qnlpc.backends.kernels import Floats, Ints
-from qnlpc.backends.lanes import LANES, Lanes, Vector, at_once, cos_sin, gather, scatter, scatter_add, spread, summed
+from qnlpc.backends.lanes import (
+    LANES,
+    Lanes,
+    Turning,
+    Vector,
+    at_once,
+    cos_sin,
+    gather,
+    scatter,
+    scatter_add,
+    spread,
+    summed,
+)
 from qnlpc.backends.rows import CircuitRow, SentenceRow, WordRow
 from qnlpc.backends.runtime import NO_LOSS, Count, Machine, Worker, collect_gradient, conclude, sum_chunks
 
@@ -44,9 +57,11 @@ class Grouping(NamedTuple):
 
 
 class Registers(NamedTuple):
-    """The vectors that one thread has to itself."""
+    """The vectors that one thread has to itself, and the code that it may call on them."""
 
     addresses: Ints  # of each lane's word
+    first_uses: Ints  # with `lengths`, the words of each lane's sentence
+    lengths: Ints
     state: Lanes
     adjoint: Lanes
     seeds: Lanes  # each sentence's adjoint at its own end
@@ -55,6 +70,9 @@ class Registers(NamedTuple):
     turns: Lanes  # cosines and sines, in blocks of `block` rows, of which `kept` outlast their step
     block: int
     kept: int
+    unrolled: Ints  # each circuit's place in `forward` and `backward`, or -1 if the loops here must run it
+    forward: Sequence[Turning]
+    backward: Sequence[Turning]
 
 
 def deal(g: Grouping, count: int) -> None:
@@ -118,31 +136,39 @@ def apply(c: Circuits, r: Registers, circuit: int, turns: Lanes) -> None:
         clear(r.state, row.size)
         for one in at_once(row.first_one, row.first_one + row.ones):
             r.state[c.ones[one]] = 1.0
-    for angle in range(row.angles):
-        rotate(c, r.state, row.first_list + angle, turns[2 * angle], turns[2 * angle + 1])
+    if r.unrolled[circuit] >= 0:
+        r.forward[r.unrolled[circuit]](turns, r.state, r.adjoint, r.angles)
+    else:
+        for angle in range(row.angles):
+            rotate(c, r.state, row.first_list + angle, turns[2 * angle], turns[2 * angle + 1])
+
+
+def rotate_back(c: Circuits, r: Registers, pairs: int, angle: int, cosine: Vector, sine: Vector) -> None:
+    slope = spread(0.0)
+    for pair in at_once(c.bounds[pairs], c.bounds[pairs + 1]):
+        i = c.firsts[pair]
+        j = c.seconds[pair]
+        x = r.state[i]
+        y = r.state[j]
+        dx = r.adjoint[i]
+        dy = r.adjoint[j]
+        slope += summed(dy * x - dx * y)
+        r.state[i] = cosine * x + sine * y
+        r.state[j] = cosine * y - sine * x
+        r.adjoint[i] = cosine * dx + sine * dy
+        r.adjoint[j] = cosine * dy - sine * dx
+    r.angles[angle] = slope
 
 
 def undo(c: Circuits, r: Registers, circuit: int, turns: Lanes, adjoints: Floats) -> None:
     """Take the state and its adjoint back through a circuit, and add the slopes to the lanes' words."""
     row = CircuitRow(*c.rows[circuit])
-    for done in range(row.angles):
-        angle = row.angles - 1 - done
-        cosine = turns[2 * angle]
-        sine = turns[2 * angle + 1]
-        slope = spread(0.0)
-        for pair in at_once(c.bounds[row.first_list + angle], c.bounds[row.first_list + angle + 1]):
-            i = c.firsts[pair]
-            j = c.seconds[pair]
-            x = r.state[i]
-            y = r.state[j]
-            dx = r.adjoint[i]
-            dy = r.adjoint[j]
-            slope += summed(dy * x - dx * y)
-            r.state[i] = cosine * x + sine * y
-            r.state[j] = cosine * y - sine * x
-            r.adjoint[i] = cosine * dx + sine * dy
-            r.adjoint[j] = cosine * dy - sine * dx
-        r.angles[angle] = slope
+    if r.unrolled[circuit] >= 0:
+        r.backward[r.unrolled[circuit]](turns, r.state, r.adjoint, r.angles)
+    else:
+        for done in range(row.angles):
+            angle = row.angles - 1 - done
+            rotate_back(c, r, row.first_list + angle, angle, turns[2 * angle], turns[2 * angle + 1])
     for stage in range(row.stages):
         rotate(c, r.angles, row.first_list + row.angles + stage, 1.0, -1.0)
     for angle in at_once(0, row.angles):
@@ -212,16 +238,11 @@ def differentiate_built_words(
             collect_gradient(m, m.active[g.order[place]])
 
 
-def length_of(m: Machine, row: int) -> int:
-    sentence = SentenceRow(*m.sentences[m.batch[row]])
-    return sentence.last_use - sentence.first_use
-
-
-def point_at_step(m: Machine, g: Grouping, r: Registers, first: int, last: int, step: int) -> None:
-    """A lane whose sentence has ended repeats its last word, and a spare lane the last sentence; both add nothing."""
+def point_at_step(m: Machine, r: Registers, step: int) -> None:
+    """A lane whose sentence has ended repeats its last word, with no effect on any result."""
     for lane in range(LANES):
-        sentence = SentenceRow(*m.sentences[m.batch[g.order[min(first + lane, last - 1)]]])
-        r.addresses[lane] = WordRow(*m.words[m.uses[min(sentence.first_use + step, sentence.last_use - 1)]]).address
+        word = m.uses[r.first_uses[lane] + min(step, r.lengths[lane] - 1)]
+        r.addresses[lane] = WordRow(*m.words[word]).address
 
 
 def end_chain(m: Machine, w: Worker, r: Registers, row: int, lane: int, rows: int, loss: int, survival: float) -> None:
@@ -243,21 +264,26 @@ def end_chain(m: Machine, w: Worker, r: Registers, row: int, lane: int, rows: in
 def chains_forward(
     m: Machine, w: Worker, c: Circuits, g: Grouping, r: Registers, group: int, rows: int, loss: int, survival: float
 ) -> None:
+    """Spare lanes repeat the group's last sentence."""
     kind, first, last = g.group_kinds[group], g.bounds[group], g.bounds[group + 1]
+    for lane in range(LANES):
+        sentence = SentenceRow(*m.sentences[m.batch[g.order[min(first + lane, last - 1)]]])
+        r.first_uses[lane] = sentence.first_use
+        r.lengths[lane] = sentence.last_use - sentence.first_use
     running = last - first
-    for step in range(length_of(m, g.order[first])):
+    for step in range(r.lengths[0]):
         if m.stop[0]:
             return
         circuit = 2 * kind + min(step, 1)
         turns = r.turns[r.block * min(step, 0 if loss == NO_LOSS else r.kept) :]
-        point_at_step(m, g, r, first, last, step)
+        point_at_step(m, r, step)
         load_turns(m, c, r, circuit, turns)
         apply(c, r, circuit, turns)
         move(c, r, circuit, r.state, 0)
         # The shortest sentences are in the last lanes.
-        if length_of(m, g.order[first + running - 1]) == step + 1:
+        if r.lengths[running - 1] == step + 1:
             for lane in range(running):
-                if length_of(m, g.order[first + lane]) == step + 1:
+                if r.lengths[lane] == step + 1:
                     end_chain(m, w, r, g.order[first + lane], lane, rows, loss, survival)
                     running -= 1
 
@@ -265,22 +291,22 @@ def chains_forward(
 def chains_backward(m: Machine, c: Circuits, g: Grouping, r: Registers, group: int, adjoints: Floats) -> None:
     kind, first, last = g.group_kinds[group], g.bounds[group], g.bounds[group + 1]
     size = CircuitRow(*c.rows[2 * kind]).size
-    steps = length_of(m, g.order[first])
+    steps = r.lengths[0]
     running = 0
     clear(r.adjoint, size)
     for done in range(steps):
         if m.stop[0]:
             return
         step = steps - 1 - done
-        if length_of(m, g.order[min(first + running, last - 1)]) == step + 1:
+        if r.lengths[min(running, LANES - 1)] == step + 1:
             for lane in range(running, last - first):
-                if length_of(m, g.order[first + lane]) == step + 1:
+                if r.lengths[lane] == step + 1:
                     running += 1
                     for i in at_once(0, size):
                         r.adjoint[i, lane] = r.seeds[i, lane]
         circuit = 2 * kind + min(step, 1)
         turns = r.turns[r.block * min(step, r.kept) :]
-        point_at_step(m, g, r, first, last, step)
+        point_at_step(m, r, step)
         if step >= r.kept:
             load_turns(m, c, r, circuit, turns)
         move(c, r, circuit, r.state, 1)

@@ -5,6 +5,7 @@ These are the NumPy meanings of the operations that `jit.vectors` compiles.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ Vector: TypeAlias = Floats | float
 """A float for each lane, or one for all."""
 Lanes: TypeAlias = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 """Rows of vectors, which start on a cache line."""
+Turning: TypeAlias = Callable[[Lanes, Lanes, Lanes, Lanes], None]
+"""Takes cosines and sines, a state, its adjoint and the slopes. Going forward, it leaves the last two alone."""
 
 
 def aligned_zeros(length: int) -> Floats:

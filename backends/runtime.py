@@ -13,7 +13,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from qnlpc.backends.kernels import Backward, Floats, Forward, Ints
+from qnlpc.backends.lanes import at_once
 from qnlpc.backends.rows import SentenceRow, WordRow
 
 Count: TypeAlias = int
@@ -301,6 +304,13 @@ def differentiate_words(m: Machine, w: Worker, share: Count, shares: Count, coun
         collect_gradient(m, number)
 
 
+def copy_gradient(m: Machine, count: int, gradient: Floats) -> None:
+    """Copy the slopes of the batch's words."""
+    for place in range(count):
+        word = WordRow(*m.words[m.active[place]])
+        gradient[word.first_slot :][: word.slots] = m.gradient[word.first_slot :][: word.slots]
+
+
 def adam(m: Machine, w: Worker, share: Count, shares: Count, count: int, step: int, rate: float) -> None:
     """Update the batch's words only; the others keep their angles and their moments."""
     rate /= 1.0 - math.exp(step * math.log(BETA1))
@@ -311,9 +321,9 @@ def adam(m: Machine, w: Worker, share: Count, shares: Count, count: int, step: i
         angles = m.table[word.address :]
         gradient = m.gradient[word.first_slot :]
         moments = m.moments[word.first_slot :][word.first_slot :]
-        for i in range(slots):
+        for i in at_once(0, slots):
             mean = BETA1 * moments[i] + (1.0 - BETA1) * gradient[i]
             square = BETA2 * moments[slots + i] + (1.0 - BETA2) * gradient[i] * gradient[i]
             moments[i] = mean
             moments[slots + i] = square
-            angles[i] -= rate * mean / (math.sqrt(square * unbias) + ADAM_EPSILON)
+            angles[i] -= rate * mean / (np.sqrt(square * unbias) + ADAM_EPSILON)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from qnlpc.backends.jit.contract import contraction_function
 from qnlpc.backends.jit.emit import FLOAT, INT32
 from qnlpc.backends.jit.translate import translate
-from qnlpc.backends.kernels import Contraction, Kernel
+from qnlpc.backends.jit.unrolled import unrolled_function
+from qnlpc.backends.kernels import Contraction, Kernel, Unrolled
 from qnlpc.backends.lane_runtime import compute_chains
 from qnlpc.backends.planning.grouping import circuit_tables
 from qnlpc.backends.tape import Tape
@@ -21,7 +22,7 @@ from qnlpc.backends.tape import Tape
 _NUMBER = "<number>"
 
 
-def kernel_module(name: str, kernel: Kernel, *, backward: bool) -> ir.Module:
+def kernel_module(name: str, kernel: Kernel | Unrolled, *, backward: bool) -> ir.Module:
     module = ir.Module(name)
     _define(module, name, kernel, backward)
     return module
@@ -74,9 +75,11 @@ def _kernel_text(kernel: Kernel) -> list[str]:
     return list(map(str, module.functions))
 
 
-def _define(module: ir.Module, name: str, kernel: Kernel, backward: bool) -> None:
+def _define(module: ir.Module, name: str, kernel: Kernel | Unrolled, backward: bool) -> None:
     if isinstance(kernel, Contraction):
         contraction_function(module, name, kernel, backward=backward)
+    elif isinstance(kernel, Unrolled):
+        unrolled_function(module, name, kernel, backward=backward)
     else:
         for argument in translate(module, kernel.functions()[backward], name).args:
             argument.add_attribute("noalias")

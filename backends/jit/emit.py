@@ -25,8 +25,13 @@ def variable(builder: ir.IRBuilder, type_: ir.Type) -> ir.Value:
 
 
 @contextmanager
-def loop(builder: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: ir.Value) -> Iterator[ir.Value]:
-    """Run the body for each value of `range(start, stop, step)`, where the step is positive."""
+def loop(
+    builder: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: ir.Value, *, short: bool = False
+) -> Iterator[ir.Value]:
+    """Run the body for each value of `range(start, stop, step)`, where the step is positive.
+
+    A `short` loop is not unrolled, and if LLVM makes vector code of it, a mask takes the place of a scalar tail.
+    """
     before = builder.block
     test, body, done = (builder.append_basic_block(name) for name in ("test", "body", "done"))
     builder.branch(test)
@@ -37,5 +42,13 @@ def loop(builder: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: ir.Value)
     builder.position_at_end(body)
     yield counter
     counter.add_incoming(builder.add(counter, step, flags=["nsw"]), builder.block)
-    builder.branch(test)
+    back = builder.branch(test)
+    if short:
+        hints = [["llvm.loop.vectorize.predicate.enable", BOOL(1)], ["llvm.loop.unroll.runtime.disable"]]
+        # A loop's node names itself first.
+        node = builder.module.add_metadata(
+            [f"{builder.function.name}.{test.name}", *map(builder.module.add_metadata, hints)]
+        )
+        node.operands = node, *node.operands[1:]
+        back.set_metadata("llvm.loop", node)
     builder.position_at_end(done)

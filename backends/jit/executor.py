@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.backends.jit.linker import linker
-from qnlpc.backends.kernels import Kernel
+from qnlpc.backends.kernels import Kernel, Unrolled
 
 _C_TYPES: dict[str, type] = {"int": ctypes.c_int64, "Count": ctypes.c_int64, "float": ctypes.c_double}
 
@@ -22,7 +22,7 @@ class JitExecutor:
 
     native = True
 
-    def kernels(self, kernels: Sequence[Kernel], *, backward: bool) -> NDArray[np.uint64]:
+    def kernels(self, kernels: Sequence[Kernel | Unrolled], *, backward: bool) -> NDArray[np.uint64]:
         """A table of function addresses."""
         load, generate = linker().load, partial(_generate, "kernel_module", backward=backward)
         symbols = [load(repr((kernel, backward)), partial(generate, kernel=kernel)) for kernel in kernels]

@@ -19,7 +19,7 @@ _GENERATOR_SOURCES = (
     "lanes.py",
     "rows.py",
     "runtime.py",
-    *(f"jit/{name}.py" for name in ("codegen", "contract", "emit", "linker", "translate", "vectors")),
+    *(f"jit/{name}.py" for name in ("codegen", "contract", "emit", "linker", "translate", "unrolled", "vectors")),
 )
 
 

@@ -24,6 +24,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, get_type_hints
 
+import numpy as np
 from llvmlite import ir
 
 from qnlpc.backends.jit.emit import (
@@ -40,9 +41,9 @@ from qnlpc.backends.jit.emit import (
     loop,
     variable,
 )
-from qnlpc.backends.jit.vectors import OPERATIONS, VECTOR, spread
+from qnlpc.backends.jit.vectors import OPERATIONS, TURNING, VECTOR, spread
 from qnlpc.backends.kernels import Backward, Floats, Forward, Ints
-from qnlpc.backends.lanes import Lanes, Vector, at_once
+from qnlpc.backends.lanes import Lanes, Turning, Vector, at_once
 
 _TYPES: dict[object, ir.Type] = {
     int: INT,
@@ -51,11 +52,20 @@ _TYPES: dict[object, ir.Type] = {
     Floats: FLOATS,
     Ints: INTS,
     Vector: VECTOR,
+    Sequence[Turning]: TURNING.as_pointer().as_pointer(),
     Lanes: VECTOR.as_pointer(),
     Sequence[Forward]: FORWARD.as_pointer().as_pointer(),
     Sequence[Backward]: BACKWARD.as_pointer().as_pointer(),
 }
-_INTRINSICS = {math.cos: "cos", math.sin: "sin", math.exp: "exp", math.log: "log", math.sqrt: "sqrt", abs: "fabs"}
+_INTRINSICS: dict[object, str] = {
+    math.cos: "cos",
+    math.sin: "sin",
+    math.exp: "exp",
+    math.log: "log",
+    math.sqrt: "sqrt",
+    abs: "fabs",
+}
+_INTRINSICS[np.sqrt] = "sqrt"
 _PURE_CALLS = {"min", "max", "abs", *(f"math.{name}" for name in _INTRINSICS.values())}
 _ARITHMETIC = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
 _COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
@@ -164,17 +174,19 @@ class _Translator:
                 _require(
                     self.value(callee) in (range, at_once) and 1 <= len(bounds) <= 3, "a loop must be over a range"
                 )
-                self.counted_loop(target, bounds, body)
+                self.counted_loop(target, bounds, body, short=self.value(callee) is at_once)
             case _:
                 raise Untranslatable("this kind of statement is not in the subset")
 
-    def counted_loop(self, target: ast.Name, bounds: list[ast.expr], body: list[ast.stmt]) -> None:
+    def counted_loop(self, target: ast.Name, bounds: list[ast.expr], body: list[ast.stmt], *, short: bool) -> None:
         start, stop, *steps = [ast.Constant(0), *bounds] if len(bounds) == 1 else bounds
         step = steps[0] if steps else ast.Constant(1)
         _require(self.is_count(step), "a range's step must be known to rise")
         if self.is_count(start) and self.assignments[target.id] == 1:
             self.counts.add(target.id)
-        with loop(self.builder, *[self.convert(self.value(bound), INT) for bound in (start, stop, step)]) as counter:
+        with loop(
+            self.builder, *[self.convert(self.value(bound), INT) for bound in (start, stop, step)], short=short
+        ) as counter:
             self.assign(target, counter)
             self.block(body)
             _require(not self.builder.block.is_terminated, "a loop must not end in a return")

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 
 from qnlpc.backends import lanes
-from qnlpc.backends.jit.emit import BOOL, FLOAT, INT, INT32, variable
+from qnlpc.backends.jit.emit import BOOL, FLOAT, INT, INT32, VOID, variable
 from qnlpc.backends.lanes import LANES
 
 VECTOR, _BITS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
+TURNING = ir.FunctionType(VOID, [VECTOR.as_pointer()] * 4)
 # π in two floats. The first has 32 bits, so its multiples are exact for all angles up to `_LARGEST_REDUCED`.
 _PI_HIGH = math.floor(math.pi * 2**30) / 2**30
 _PI_LOW = math.pi - _PI_HIGH + math.sin(math.pi)
@@ -28,10 +29,9 @@ def spread(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
     return builder.shuffle_vector(first, first, ir.VectorType(INT32, LANES)(None))
 
 
-def _places(builder: ir.IRBuilder, table: ir.Value, addresses: ir.Value, offset: ir.Value) -> Iterator[ir.Value]:
+def _places(builder: ir.IRBuilder, table: ir.Value, addresses: ir.Value, offset: ir.Value) -> list[ir.Value]:
     start = builder.gep(table, [offset])
-    for lane in range(LANES):
-        yield builder.gep(start, [builder.load(builder.gep(addresses, [INT(lane)]))])
+    return [builder.gep(start, [builder.load(builder.gep(addresses, [INT(lane)]))]) for lane in range(LANES)]
 
 
 def _gather(builder: ir.IRBuilder, table: ir.Value, addresses: ir.Value, offset: ir.Value) -> ir.Value:

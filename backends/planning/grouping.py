@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qnlpc.backends.kernels import Floats, Ints
+from qnlpc.backends.kernels import Floats, Ints, Unrolled
 from qnlpc.backends.lane_runtime import Circuits, Grouping, Registers
 from qnlpc.backends.lanes import LANES, aligned_zeros
 from qnlpc.backends.planning.rotations import Rotations, tensor_rotations
@@ -19,6 +19,8 @@ from qnlpc.backends.tape import Tape
 # Fewer words of a type than this do not repay the planning of their rotations.
 _FEWEST_WORDS = 64
 _USUAL_BATCH = 32
+# A larger state does not fit in the CPU's registers, and more pairs take too long to compile.
+_UNROLLED_ROWS, _UNROLLED_PAIRS = 16, 160
 # The rows of cosines and sines that a thread keeps for the way back. Steps beyond them are computed again.
 _KEPT_ROWS = 1 << 13
 
@@ -31,17 +33,33 @@ class LaneWork(NamedTuple):
     registers: list[Registers]
 
 
-def lane_work(circuits: Sequence[Rotations], dealing: Grouping, threads: int, steps: int = 0) -> LaneWork:
-    """`steps` is the length of the longest chain that will be differentiated."""
+def lane_work(
+    circuits: Sequence[Rotations],
+    dealing: Grouping,
+    threads: int,
+    link: Callable[..., Any],
+    steps: int = 0,
+    hot: range = range(0),
+) -> LaneWork:
+    """`steps` is the longest chain that will be differentiated. `link` compiles those `hot` circuits that are small."""
+    small = [number for number in hot if _is_small(circuits[number])]
+    kernels = [Unrolled(tuple([tuple(map(tuple, pairs.tolist())) for pairs in circuits[each].pairs])) for each in small]
+    places = np.full(len(circuits), -1, np.int32)
+    places[small] = range(len(small))
+    code = places, link(kernels, backward=False), link(kernels, backward=True)
     rows, angles = max(each.rows for each in circuits), max(len(each.angles) for each in circuits)
     kept = min(steps, _KEPT_ROWS // (2 * angles))
 
     def registers() -> Registers:
         lengths = rows, rows, rows, rows, angles, 2 * angles * (kept + 1)
         vectors = [aligned_zeros(LANES * length).reshape(length, LANES) for length in lengths]
-        return Registers._make([np.zeros(LANES, np.int32), *vectors, 2 * angles, kept])
+        return Registers._make([*np.zeros((3, LANES), np.int32), *vectors, 2 * angles, kept, *code])
 
     return LaneWork(circuit_tables(circuits), dealing, [registers() for _ in range(threads)])
+
+
+def _is_small(circuit: Rotations) -> bool:
+    return circuit.rows <= _UNROLLED_ROWS and sum(map(len, circuit.pairs)) <= _UNROLLED_PAIRS
 
 
 def words_in_lanes(tape: Tape, *, allowed: bool) -> tuple[list[Rotations], Ints, Floats]:

@@ -92,6 +92,7 @@ class _Planner:
     def __init__(self, network: Network, *, is_part: bool) -> None:
         self.network, self.is_part = network, is_part
         self.constants: dict[bytes, Address] = {}
+        self.contracted: dict[object, Address] = {}
         self.routine = Routine(result_size=network.size_of(network.outputs))
         self.first_slots = [0] if is_part else list(accumulate(network.slots, initial=0))[:-1]
 
@@ -158,8 +159,15 @@ class _Planner:
                     return _Formula(indices, folded, angle)
         a, b = self.store(a), self.store(b)
         kernel, products = contraction(a.indices, b.indices, indices, self.network.sizes, (a.conjugate, b.conjugate))
+        # A doubled network has many steps twice, the second time conjugated. Only a part never rescales in place.
+        if self.is_part and not last and a.conjugate and b.conjugate:
+            plain = self.contracted.get((kernel.axes, a.address, b.address))
+            if plain:
+                return _Stored(indices, plain, True)
         self.routine.nanoseconds += _PRODUCT_NANOSECONDS * min(products, 1 << 99)
         address = self.emit(kernel, a.address, b.address, destination or self.allocate(size))
+        if self.is_part and not (a.conjugate or b.conjugate):
+            self.contracted[kernel.axes, a.address, b.address] = address
         return _Stored(indices, address, False, a.factors + b.factors)
 
     def store(self, value: _Stored | _Formula, destination: Address | None = None) -> _Stored:

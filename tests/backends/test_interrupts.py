@@ -13,6 +13,7 @@ from engines import engine_for
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qnlpc import Compiler
 from qnlpc.backends import blocked
 from qnlpc.backends.kernels import contraction
 from qnlpc.ir import Box, Network
@@ -72,6 +73,20 @@ def test_a_long_batch_stops_part_way_and_leaves_no_trace_in_the_next_gradient(ba
     assert np.count_nonzero(engine._machine.losses) < len(networks) / 2
     np.testing.assert_array_equal(engine.angles, fresh.angles)
     np.testing.assert_equal(engine.loss_and_gradient([0, 1]), fresh.loss_and_gradient([0, 1]))
+
+
+@pytest.mark.parametrize(("backend", "threads"), [("jit", 1), ("jit", 2), ("numpy", 1)])
+def test_long_chains_stop_part_way_and_leave_no_trace_in_the_next_gradient(backend, threads):
+    compiler = Compiler(reader="sequential", ansatz="sim14", qubits="s=9")
+    short, long = map(compiler.network, compiler.parse(["a b", "a b " * 3]))
+    networks = [short] + [long] * 4000
+    engine, fresh = (engine_for(networks, backend, threads=threads, outcomes=4, differentiable=True) for _ in range(2))
+    engine.targets[:, 0] = fresh.targets[:, 0] = 1
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_once(engine._machine.adjoints)
+        engine.adam_step(None, 1, 0.1)
+    assert np.count_nonzero(engine._machine.losses) < len(networks) / 2
+    np.testing.assert_equal(engine.loss_and_gradient([0]), fresh.loss_and_gradient([0]))
 
 
 def test_python_exits_after_ctrl_c_at_the_start_of_a_thread(checkout):

@@ -145,6 +145,16 @@ def test_neither_threads_nor_neighbours_change_a_bit_of_a_chain():
     np.testing.assert_array_equal(one.evaluate([5, 0]).probabilities, several.evaluate().probabilities[[5, 0]])
 
 
+@both
+def test_a_gradient_has_nothing_of_an_earlier_batch(backend):
+    networks = list(map(Multiplexed().network, diagrams_of(["a b", "c", "b d"])))
+    used, fresh = (engine_for(networks, backend, differentiable=True) for _ in range(2))
+    assert used.pullback([1, -2]).any()
+    gradient = used.pullback([1, -2], batch=[1])
+    np.testing.assert_array_equal(gradient, fresh.pullback([1, -2], batch=[1]))
+    assert np.count_nonzero(gradient) <= 8
+
+
 def test_the_llvm_of_a_chain_has_its_gates():
     import llvmlite.binding as llvm
 
