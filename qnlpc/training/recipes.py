@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from statistics import fmean
 from typing import NamedTuple
 
 from qnlpc.passes.ghz import GHZ
@@ -33,5 +34,9 @@ def recipe_for(corpus: PlannedCorpus) -> Recipe:
     if ansatz.discard:
         # Each merge that discards weakens what it hands on, so the words must turn further, and a small lead must do.
         return Recipe(rate=0.008, penalty=0.6, sharpness=4)
+    if is_real_text(corpus.sentences):
+        return Recipe()
     # A made-up grammar has few words to overfit, and its labels often need the spiders to become something else.
-    return Recipe() if is_real_text(corpus.sentences) else Recipe(rate=0.02, structure_share=1.0)
+    # But a step in a shared box counts once for each use, so in long sentences it must be smaller.
+    length = fmean(len(each.parse.words) or 1 for each in corpus.sentences)
+    return Recipe(rate=0.02 * min(1, 20 / length), structure_share=min(1, (4 / length) ** 2))

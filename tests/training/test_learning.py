@@ -94,6 +94,13 @@ def test_every_reader_learns_at_every_width(reader, classes, options):
     assert accuracy(model, clued(40, classes, length=4, seed=1)) >= 0.9
 
 
+@pytest.mark.parametrize("length", [12, 40])
+@pytest.mark.parametrize("reader", ["tree-unibox", "tree-rule", "stairs", "cups"])
+def test_shared_boxes_do_not_derail_long_sentences(reader, length):
+    model = train(clued(150, 3, length), reader=reader, holdout=0)
+    assert accuracy(model, clued(40, 3, length, seed=1)) >= 0.9
+
+
 @pytest.mark.parametrize("ansatz", [None, "iqp", "sim14"])
 @pytest.mark.parametrize("classes", [3, 4])
 def test_no_class_is_out_of_reach(ansatz, classes):
