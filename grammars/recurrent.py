@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from qnlpc.grammars.readers import Parse, Reader
-from qnlpc.ir.categories import Functor
+from qnlpc.ir.categories import Category, Functor
 from qnlpc.ir.derivation import BACKWARD_RULES, Derivation, Rule, Step
 from qnlpc.ir.diagram import Box, Diagram, Kind, Node
 from qnlpc.ir.types import Simple
 
 REGISTER = (Simple("s"), Simple("m"))
+_S_N = (Simple("s"),), (Simple("n"),)
 START = Box("START", (), REGISTER)
 
 
@@ -35,8 +36,11 @@ class Sequential(Reader):
     ansatz = "multiplexed"
 
     def __call__(self, parse: Parse) -> Diagram:
-        gates = [Box(parse.words[word], REGISTER, REGISTER) for word in self.order(parse)]
+        gates = [Box(name, REGISTER, REGISTER) for name in self.gate_names(parse)]
         return Diagram(REGISTER * (len(gates) + 1), _nodes(len(gates)), (START, *gates), (2 * len(gates),))
+
+    def gate_names(self, parse: Parse) -> Iterator[str]:
+        return (parse.words[word] for word in self.order(parse))
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,20 @@ class Syntactic(Sequential):
 
     def order(self, parse: Parse) -> Sequence[int]:
         return list(_modifiers_first(parse.derivation))
+
+    def gate_names(self, parse: Parse) -> Iterator[str]:
+        """A word that stands for a missing object, as in `mice that owls hunt`, has a second gate that says so."""
+        steps = parse.derivation.steps
+        objects = {step.left for step in steps if step.rule is Rule.WORD and _takes_clause_with_gap(step.category)}
+        for word in self.order(parse):
+            yield parse.words[word]
+            if word in objects:
+                yield f"{parse.words[word]}:object"
+
+
+def _takes_clause_with_gap(category: Category) -> bool:
+    clause = category.argument if isinstance(category, Functor) else None
+    return isinstance(clause, Functor) and clause.slash == "/" and (clause.result.type, clause.argument.type) == _S_N
 
 
 def _modifiers_first(derivation: Derivation) -> Iterator[int]:

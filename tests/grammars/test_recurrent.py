@@ -49,3 +49,11 @@ def test_a_long_text_needs_no_recursion_and_loses_nothing(reader):
     sentence = compiler.sentence("Dogs chase cats. " * 400)
     assert sorted(box.name for box in sentence.ir.boxes[1:]) == sorted(sentence.parse.words)
     assert compiler.circuit(sentence).width == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [("mice that owls hunt", ["that:object"]), ("owls that hunt mice", []), ("What did the cat eat?", ["What:object"])],
+)
+def test_a_word_for_a_missing_object_has_a_second_gate(text, marks):
+    assert [box.name for box in Compiler(reader="syntactic").sentence(text).ir.boxes if ":" in box.name] == marks
