@@ -28,8 +28,8 @@ def topics(checkout, tmp_path):
 
 
 def test_rotten_tomatoes(script, topics):
-    out = script("readers/rotten_tomatoes.py", "--data", topics, "--readers", "tree-unibox")
-    assert float(re.search(r"tree-unibox \| .*% \| (.*)%", out)[1]) > 85
+    out = script("readers/rotten_tomatoes.py", "--data", topics)
+    assert float(re.search(r"2022 setting \| (.*?)%", out)[1]) > 60
 
 
 def test_accuracy(script, topics):
