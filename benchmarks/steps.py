@@ -1,0 +1,120 @@
+"""What the benchmarks of a training step share. All sides run on one core, and are timed by their best CPU time."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from time import process_time
+from typing import Any, NamedTuple
+
+import numpy as np
+from harness import corpus
+
+from qnlpc import Compiler
+from qnlpc.backends.engine import Engine
+from qnlpc.backends.tape import Tape
+from qnlpc.ir import Box, Diagram
+
+CORPUS, BATCH, BATCHES, RATE = 2048, 32, 4, 0.005
+_VOCABULARY = 10_000
+
+
+class Step(NamedTuple):
+    """A peer's update for one batch, and the loss that it found."""
+
+    run: Callable[[], object]
+    loss: float
+
+
+def use_one_core() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+def text_files(description: str | None) -> list[str]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--text", nargs="+", default=[], help="corpora; default: generated, with 10,000 words by Zipf")
+    return parser.parse_args().text
+
+
+def read(reader: str, files: Sequence[str]) -> list[Diagram]:
+    """Generated sentences have few words, which would flatter us, so theirs are drawn anew."""
+    diagrams = [sentence.ir for sentence in Compiler(reader=reader).parse(corpus(CORPUS, files))]
+    if files:
+        return diagrams
+    random, weights = np.random.default_rng(0), 1 / np.arange(1, _VOCABULARY + 1)
+    shared = set.intersection(*(set(diagram.boxes) for diagram in diagrams))
+    ranks = iter(random.choice(_VOCABULARY, sum(len(each.boxes) for each in diagrams), p=weights / weights.sum()))
+
+    def drawn(box: Box) -> Box:
+        return box if box in shared else box._replace(name=f"word{next(ranks)}")
+
+    return [replace(diagram, boxes=tuple(map(drawn, diagram.boxes))) for diagram in diagrams]
+
+
+def engine_for(compiler: Compiler, diagrams: Sequence[Diagram]) -> Engine:
+    """At random angles, with the first outcome as every sentence's label."""
+    engine = Engine(Tape(map(compiler.network, compiler.parse(diagrams))), differentiable=True, threads=1)
+    engine.targets[:, 0] = 1
+    engine.angles = np.random.default_rng(0).uniform(0, 6, engine.tape.slot_count)
+    return engine
+
+
+def angles_of(engine: Engine, boxes: Sequence[Box]) -> np.ndarray:
+    angles = engine.angles
+    return np.array([angles[engine.tape.slots_of(box)] for box in boxes])
+
+
+def best(jobs: Sequence[Callable[[], object]]) -> float:
+    """The mean time of these jobs, in the quickest of several spells."""
+
+    def spell(rounds: int) -> float:
+        start = process_time()
+        for job in list(jobs) * rounds:
+            job()
+        return (process_time() - start) / rounds
+
+    spell(1)
+    rounds = 1 + int(0.01 / spell(1))
+    return min(spell(rounds) for _ in range(15 if rounds > 1 else 7)) / len(jobs)
+
+
+def batches(count: int = BATCHES) -> list[np.ndarray]:
+    return list(np.arange(BATCH * count).reshape(count, BATCH))
+
+
+def our_seconds(engine: Engine) -> float:
+    """Over the whole corpus, so that the CPU cannot learn a batch's branches. The angles are put back afterwards."""
+    angles = engine.angles
+    seconds = best(
+        [lambda batch=batch: engine.adam_step(batch, 1, RATE) for batch in batches(len(engine.tape) // BATCH)]
+    )
+    engine.angles = angles
+    return seconds
+
+
+def peer_seconds(engine: Engine, diagrams: Sequence[Diagram], program: Callable[[list[Diagram]], Step]) -> float:
+    steps = [program([diagrams[number] for number in batch]) for batch in batches()]
+    for batch, step in zip(batches(), steps):
+        np.testing.assert_allclose(step.loss, engine.loss_and_gradient(batch)[0], rtol=1e-9)
+    return best([step.run for step in steps])
+
+
+def adam_in_jax(loss: Callable[[Any], Any], parameters: Any) -> Step:
+    """One compiled program for the loss, its gradient and the update."""
+    import jax
+    import jax.numpy as jnp
+
+    @jax.jit
+    def update(parameters, means, squares):
+        value, slopes = jax.value_and_grad(loss)(parameters)
+        means = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, means, slopes)
+        squares = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, squares, slopes)
+        moved = jax.tree.map(lambda p, m, v: p - RATE * m / (jnp.sqrt(v) + 1e-8), parameters, means, squares)
+        return value, moved, means, squares
+
+    first = jax.tree.map(jnp.array, parameters)
+    zeros = jax.tree.map(jnp.zeros_like, first)
+    return Step(lambda: jax.block_until_ready(update(first, zeros, zeros)), float(update(first, zeros, zeros)[0]))
