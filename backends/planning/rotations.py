@@ -23,7 +23,7 @@ from qnlpc.ir.gates import GATES
 from qnlpc.ir.network import ZERO, Network
 
 # Bounds on a state's rows, and on rows times gates. They keep the lists of pairs small, and a word short to run.
-_MOST_ROWS, _MOST_WORK = 1 << 15, 1 << 25
+_MOST_ROWS, _MOST_WORK = 1 << 15, 1 << 26
 _CALL_NANOSECONDS, _ANGLE_NANOSECONDS, _PAIR_NANOSECONDS, _MOVE_NANOSECONDS = 20.0, 7.0, 0.8, 2.0
 # The fixed gates that do more than rename rows, in terms of the others.
 _PIECES = {

@@ -22,7 +22,7 @@ from qnlpc.ir.diagram import DiagramBuilder
 from qnlpc.ir.gates import GATES
 from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.passes.circuit_ansatze import IQP, Sim4, Sim14, Sim15
-from qnlpc.passes.multiplexed import Multiplexed
+from qnlpc.passes.multiplexed import MAX_WIDTH, Multiplexed
 from qnlpc.passes.to_network import circuit_to_network
 
 both = pytest.mark.parametrize("backend", ["jit", "numpy"])
@@ -96,6 +96,11 @@ def test_a_multiplexor_takes_one_pass_over_the_state():
     _, word = register_rotations(*ansatz.network(diagram).parts)
     # Four plain rotations, then one multiplexor for each of the other four qubits; the state is real.
     assert (word.rows, sum(map(len, word.pairs))) == (64, (4 + 4) * 32)
+
+
+def test_the_widest_multiplexed_register_is_a_chain():
+    (diagram,) = diagrams_of(["a"])
+    assert Tape([Multiplexed(f"s={MAX_WIDTH - 1}").network(diagram)]).chains
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1, 1e3, 1e6, 1e7, 1e300])
