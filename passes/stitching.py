@@ -97,6 +97,10 @@ class StitchBoxes(Pass):
             if seams.simplify:
                 return _OPEN
             found.add(seams)
+        roots = {node for node in nodes if node.box >= 0}.difference(parents)
+        if len(roots) != 1 or any(sources[node.inputs[0]][0] in parents for node in nodes if node.box < 0):
+            # Where several roots or a discard on the way are placed decides the width, so that takes a search.
+            return _OPEN
         return Seams(*map(any, zip(*found))) if found else _OPEN
 
     def stitched(self, diagram: Diagram, words: Sequence[WordCircuit]) -> Circuit:

@@ -65,3 +65,11 @@ def test_angles_of_zero_are_still_simplified_away():
     sentence = compiler.sentence(LONG)
     zeros = AngleTable({box: [0.0] * compiler.ansatz.slots_of(box) for box in sentence.ir.boxes})
     assert Cost.of(Compiler(reader="stairs", level=3, params=zeros).circuit(sentence)).cx == 0
+
+
+@pytest.mark.parametrize("options", [{"reader": "discocirc"}, {"reader": "stairs", "qubits": 0}], ids=str)
+@pytest.mark.parametrize("text", ["The old grey owl quickly hunts small brown mice.", "Old owls sleep. Small mice hide."])
+def test_diagrams_at_the_edge_of_being_trees_are_no_dearer(options, text):
+    compiler = Compiler(**options)
+    whole = PassManager().run(compiler.passes, compiler.sentence(text).ir)
+    assert np.all(np.subtract(Cost.of(compiler.lowered(text)), Cost.of(whole))[:5] < 1e-9)
