@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, compress, count
+from operator import ne
 
 from qnlpc.backends.kernels import Kernel
 from qnlpc.backends.planning.chains import Chain, chain_of, chain_parts
@@ -142,7 +143,9 @@ class Tape:
     def _new_boxes(self, network: Network) -> dict[Box, int]:
         """Those that the tape lacks, with their numbers in the network."""
         new: dict[Box, int] = {}
-        for number, (box, slots, part) in enumerate(zip(network.boxes, network.slots, network.parts)):
+        unlike = map(ne, map(self._definitions.get, network.boxes), zip(network.slots, network.parts))
+        for number in compress(count(), unlike):
+            box, slots, part = network.boxes[number], network.slots[number], network.parts[number]
             known = self._definitions.get(box)
             if known is None:
                 first = new.setdefault(box, number)

@@ -89,12 +89,13 @@ def _nodes(network: Network) -> tuple[list[tuple[tuple[int, ...], int, int]], li
     if len(network.outputs) != 1 or not 1 < len(network.tensors) == count - len(traced):
         return None
     names, groups, boxes, _, conjugates = zip(*network.tensors)
-    ends = list(chain.from_iterable(groups))
-    if (
-        names.count(BOX) < len(names)
-        or any(conjugates)
-        or (len(ends) + len(traced) + 1, len(set(ends))) != (2 * count, count)
-    ):
+    if names.count(BOX) < len(names) or any(conjugates) or sum(map(len, groups)) + len(traced) + 1 != 2 * count:
+        return None
+    if network.outputs == (count - 1,) and list(map(max, filter(None, groups))) == list(range(count)):
+        # As the tree readers draw it: children come first, and each tensor's number is that of its highest index.
+        bases = [2 * box + 1 for box in boxes]
+        return [node for node in zip(groups, bases, range(count)) if len(node[0]) > 1][::-1], bases
+    if len(set(chain.from_iterable(groups))) < count:
         return None
     # Every index has two ends, so either of its tensors and this sum give the other.
     sums = [0] * count
