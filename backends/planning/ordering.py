@@ -35,7 +35,9 @@ def contraction_order(tensors: Sequence[Indices], outputs: Indices, sizes: Seque
         in_order = zip([0, *range(len(tensors), 2 * len(tensors))], range(1, len(tensors)))
         best = min(best, _Contraction(tensors, outputs, sizes).along(in_order), key=lambda plan: plan.cost)
     if best.cost > max(_HARD, unavoidable, WORTH_SAMPLING * len(tensors)):
-        for path in searched_paths(tensors, outputs, sizes):
+        # A wide word costs a few passes over its own state for each gate, which no order can much improve.
+        briefly = best.cost < 4 * len(tensors) * best.volumes[-1]
+        for path in searched_paths(tensors, outputs, sizes, briefly=briefly):
             best = min(best, _Contraction(tensors, outputs, sizes).along(path), key=lambda plan: plan.cost)
     return best.merges
 

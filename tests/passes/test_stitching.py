@@ -68,7 +68,9 @@ def test_angles_of_zero_are_still_simplified_away():
 
 
 @pytest.mark.parametrize("options", [{"reader": "discocirc"}, {"reader": "stairs", "qubits": 0}], ids=str)
-@pytest.mark.parametrize("text", ["The old grey owl quickly hunts small brown mice.", "Old owls sleep. Small mice hide."])
+@pytest.mark.parametrize(
+    "text", ["The old grey owl quickly hunts small brown mice.", "Old owls sleep. Small mice hide."]
+)
 def test_diagrams_at_the_edge_of_being_trees_are_no_dearer(options, text):
     compiler = Compiler(**options)
     whole = PassManager().run(compiler.passes, compiler.sentence(text).ir)
