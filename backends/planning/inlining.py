@@ -42,8 +42,8 @@ def _repays(part: Network, slots: int, wires: tuple[int, ...], mixed: bool) -> b
     tensors = (Tensor(BOX, tuple(range(count)), 0), *states)
     boxes = Box("word", (), ()), Box("state", (), ())
     trial = Network(wires + wires[1:] if mixed else wires, tensors, (0,), traced, boxes, (slots, 0), (part, None))
-    whole = plan_sentence(trial).nanoseconds + plan_part(part).nanoseconds / _USES
-    return _MARGIN * plan_sentence(inlined(trial, {0})).nanoseconds < whole
+    whole = plan_sentence(trial, briefly=True).nanoseconds + plan_part(part).nanoseconds / _USES
+    return _MARGIN * plan_sentence(inlined(trial, {0}), briefly=True).nanoseconds < whole
 
 
 def inlined(network: Network, boxes: Container[int]) -> Network:

@@ -27,7 +27,9 @@ class Merge(NamedTuple):
     result: Indices
 
 
-def contraction_order(tensors: Sequence[Indices], outputs: Indices, sizes: Sequence[int]) -> list[Merge]:
+def contraction_order(
+    tensors: Sequence[Indices], outputs: Indices, sizes: Sequence[int], *, briefly: bool = False
+) -> list[Merge]:
     """Greedy is optimal on trees; other networks also try the given order, and hard ones are searched."""
     best = _Contraction(tensors, outputs, sizes).greedily()
     unavoidable = _OVERHEAD * (sum(best.volumes[: len(tensors)]) + best.volumes[-1])
@@ -35,8 +37,6 @@ def contraction_order(tensors: Sequence[Indices], outputs: Indices, sizes: Seque
         in_order = zip([0, *range(len(tensors), 2 * len(tensors))], range(1, len(tensors)))
         best = min(best, _Contraction(tensors, outputs, sizes).along(in_order), key=lambda plan: plan.cost)
     if best.cost > max(_HARD, unavoidable, WORTH_SAMPLING * len(tensors)):
-        # A wide word costs a few passes over its own state for each gate, which no order can much improve.
-        briefly = best.cost < 4 * len(tensors) * best.volumes[-1]
         for path in searched_paths(tensors, outputs, sizes, briefly=briefly):
             best = min(best, _Contraction(tensors, outputs, sizes).along(path), key=lambda plan: plan.cost)
     return best.merges

@@ -77,15 +77,16 @@ def aligned(length: int) -> int:
     return -(-length // 4) * 4
 
 
-def plan_sentence(network: Network) -> Routine:
-    """The routine leaves its result, rescaled, in the scratch space."""
-    return _Planner(network.doubled() if network.discarded else network, is_part=False).run()
+def plan_sentence(network: Network, *, briefly: bool = False) -> Routine:
+    """The routine leaves its result, rescaled, in the scratch space. A mere estimate searches `briefly`."""
+    return _Planner(network.doubled() if network.discarded else network, is_part=False).run(briefly)
 
 
 @lru_cache(maxsize=256)
 def plan_part(network: Network) -> Routine:
     """The routine writes its box's tensor. A corpus has few types of word, and every tape needs them."""
-    return _Planner(network, is_part=True).run()
+    # A word costs a few passes over its own state for each gate, which no search can much improve.
+    return _Planner(network, is_part=True).run(briefly=True)
 
 
 class _Planner:
@@ -96,7 +97,7 @@ class _Planner:
         self.routine = Routine(result_size=network.size_of(network.outputs))
         self.first_slots = [0] if is_part else list(accumulate(network.slots, initial=0))[:-1]
 
-    def run(self) -> Routine:
+    def run(self, briefly: bool) -> Routine:
         network, routine = self.network, self.routine
         tensors = list(network.tensors)
         destination = Address(0, 1) if self.is_part else None
@@ -105,7 +106,7 @@ class _Planner:
             return routine
         tensors += [Tensor(ONES, ())] * (2 - len(tensors))
         values = list(map(self.leaf, tensors))
-        *merges, last = contraction_order([t.indices for t in tensors], network.outputs, network.sizes)
+        *merges, last = contraction_order([t.indices for t in tensors], network.outputs, network.sizes, briefly=briefly)
         for left, right, indices in merges:
             value = self.merge(values[left], values[right], indices)
             if isinstance(value, _Stored) and value.factors >= FACTORS_PER_RESCALE and not self.is_part:
