@@ -7,8 +7,8 @@ import os
 import random
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
-from itertools import count, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, count, islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -40,6 +40,14 @@ def corpus(size: int, files: Iterable[str] = ()) -> list[str]:
         pool = list(map(" ".join, pool))
     rounds = (text for seed in count() for text in random.Random(seed).sample(pool, len(pool)))
     return list(islice(rounds, size))
+
+
+def zipf_words() -> Iterator[str]:
+    """Words drawn from 10,000 by Zipf's law. The generated sentences have only 72, which would flatter us."""
+    ranks, rng = range(1, 10_001), random.Random(0)
+    shares = list(accumulate(1 / rank for rank in ranks))
+    while True:
+        yield f"word{rng.choices(ranks, cum_weights=shares)[0]}"
 
 
 def once(job: Callable[[], object]) -> float:

@@ -4,19 +4,22 @@ import os
 import tempfile
 
 import numpy as np
-from harness import WORKLOADS, compare, heading, once, steady, workload
+from harness import WORKLOADS, compare, heading, once, steady, workload, zipf_words
 from peers import jax_job, numpy_job
 
 from qnlpc import Compiler
 from qnlpc.backends.engine import Engine
 from qnlpc.backends.tape import Tape
+from qnlpc.ir import Pregroup
 
 JAX_SHAPES, NUMPY_SENTENCES = 15, 200
 
 
 def our_engine(qubits: int, name: str = "varied", **options: object) -> Engine:
-    compiler = Compiler(qubits=qubits)
-    engine = Engine(Tape(map(compiler.network, compiler.read(WORKLOADS / f"{name}.jsonl"))), "jit", **options)
+    compiler, words = Compiler(qubits=qubits), zipf_words()
+    parses = [sentence.parse.pregroup for sentence in compiler.read(WORKLOADS / f"{name}.jsonl")]
+    reworded = [Pregroup(tuple(next(words) for _ in parse.words), parse.types, parse.cups) for parse in parses]
+    engine = Engine(Tape(map(compiler.network, compiler.parse(reworded))), "jit", **options)
     engine.angles = np.random.default_rng(0).uniform(0, 6, engine.tape.slot_count)
     return engine
 

@@ -10,7 +10,7 @@ from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
-from harness import corpus
+from harness import corpus, zipf_words
 
 from qnlpc import Compiler
 from qnlpc.backends.engine import Engine
@@ -18,7 +18,6 @@ from qnlpc.backends.tape import Tape
 from qnlpc.ir import Box, Diagram
 
 CORPUS, BATCH, BATCHES, RATE = 2048, 32, 4, 0.005
-_VOCABULARY = 10_000
 
 
 class Step(NamedTuple):
@@ -40,16 +39,14 @@ def text_files(description: str | None) -> list[str]:
 
 
 def read(reader: str, files: Sequence[str]) -> list[Diagram]:
-    """Generated sentences have few words, which would flatter us, so theirs are drawn anew."""
     diagrams = [sentence.ir for sentence in Compiler(reader=reader).parse(corpus(CORPUS, files))]
     if files:
         return diagrams
-    random, weights = np.random.default_rng(0), 1 / np.arange(1, _VOCABULARY + 1)
     shared = set.intersection(*(set(diagram.boxes) for diagram in diagrams))
-    ranks = iter(random.choice(_VOCABULARY, sum(len(each.boxes) for each in diagrams), p=weights / weights.sum()))
+    words = zipf_words()
 
     def drawn(box: Box) -> Box:
-        return box if box in shared else box._replace(name=f"word{next(ranks)}")
+        return box if box in shared else box._replace(name=next(words))
 
     return [replace(diagram, boxes=tuple(map(drawn, diagram.boxes))) for diagram in diagrams]
 
