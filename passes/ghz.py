@@ -55,10 +55,11 @@ class GHZ(CircuitAnsatz):
 
     def _wires(self, type_: Type) -> list[Sequence[int]]:
         """Each wire's qubits. Cups nest, so those of an odd winding count backwards."""
-        wires, start = [], 0
+        wires: list[Sequence[int]] = []
+        start = 0
         for wire in type_:
             wires.append(range(start, start := start + self.width(wire))[:: -1 if wire.winding % 2 else 1])
-        return list(wires)
+        return wires
 
     def _hub(self, box: Box) -> Sequence[int]:
         return max(self._wires(box.cod), key=len, default=range(0))

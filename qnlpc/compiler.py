@@ -23,6 +23,7 @@ from qnlpc.ir.support.collector import collector_paused
 from qnlpc.ir.unit import IR
 from qnlpc.options import Options
 from qnlpc.passes import levels
+from qnlpc.passes.ansatz import Ansatz
 from qnlpc.passes.base import Pass
 from qnlpc.passes.catalogue import parse_pipeline
 from qnlpc.passes.manager import PassManager
@@ -80,8 +81,14 @@ class Compiler:
         self.frontend: Final = Frontend(self.definition, self.manager)
         self._level, self._reuse, self._optimisations = level, reuse, None if passes is None else own.optimisations
         self.pipeline: Final = Pipeline(self.manager, self.definition, level, self._optimisations, reuse=reuse)
-        self.ansatz: Final = self.definition.ansatz
-        self.passes: Final = self.pipeline.passes
+
+    @property
+    def ansatz(self) -> Ansatz:
+        return self.definition.ansatz
+
+    @property
+    def passes(self) -> list[Pass]:
+        return self.pipeline.passes
 
     def with_angles(self, angles: Angles) -> Compiler:
         """A compiler with other angles, which shares what this one has made of each shape."""
@@ -94,7 +101,6 @@ class Compiler:
         other = copy(self)
         pipeline = Pipeline(self.manager, definition, self._level, self._optimisations, reuse=self._reuse)
         vars(other).update(definition=definition, frontend=Frontend(definition, self.manager), pipeline=pipeline)
-        vars(other).update(ansatz=definition.ansatz, passes=pipeline.passes)
         return other
 
     def with_common_root(self, sentences: Iterable[Sentence]) -> Compiler:
@@ -116,7 +122,7 @@ class Compiler:
     @collector_paused()
     def reread(self, sentences: Iterable[Sentence]) -> list[Sentence]:
         """Another compiler's sentences, as this one reads them."""
-        return self.parse(Example(each.text, each.place, each.label, each.given) for each in sentences)
+        return self.parse(each.example for each in sentences)
 
     def read(self, *paths: FilePath, layout: Layout | None = None, all_readings: bool = False) -> Iterator[Sentence]:
         """Parse files lazily."""

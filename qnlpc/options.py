@@ -1,4 +1,4 @@
-"""The model options, as a user gives them. `definition.py` fills in what they leave open."""
+"""The model options, as a user gives them. `definition/resolving.py` fills in what they leave open."""
 
 from __future__ import annotations
 

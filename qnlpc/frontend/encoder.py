@@ -79,7 +79,7 @@ class Encoder:
     def _folder(self) -> Path:
         """A name's folder is that of one revision, which is the last downloaded if there is one."""
         path = Path(self.source)
-        if path.is_dir():
+        if self._is_local:
             return path.resolve()
         # A mistyped path must not be sent to the hub.
         if not _MODEL_NAME.fullmatch(self.source) or path.parent.is_dir():

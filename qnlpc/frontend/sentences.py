@@ -45,6 +45,11 @@ class Sentence(NamedTuple):
     def line(self) -> int:
         return self.place.line
 
+    @property
+    def example(self) -> Example:
+        """What the sentence was made from."""
+        return Example(self.text, self.place, self.label, self.given)
+
 
 class Frontend:
     """Makes sentences as a definition says. No sentence depends on another."""
@@ -84,7 +89,7 @@ class Frontend:
 
     def rerooted(self, sentence: Sentence, reporter: Reporter) -> Sentence | None:
         """A sentence that was parsed with no root, as this front end would have made it. None if that fails."""
-        example = Example(sentence.text, sentence.place, sentence.label, sentence.given)
+        example = sentence.example
         try:
             parse = self._parser.rerooted(example, sentence.parse, reporter.counts)
             return sentence if parse.known == sentence.parse.known else self._sentence(example, parse)

@@ -51,6 +51,11 @@ class Vocabulary:
         self._nearest: dict[tuple[Box, int], Box | None] = {}
 
     @classmethod
+    def with_stand_ins(cls, words: Sequence[tuple[Box, int]]) -> Vocabulary:
+        """These words in their order, and then a stand-in for each of their types."""
+        return cls((dict(words) | {stand_in(box): slots for box, slots in words}).items())
+
+    @classmethod
     def restored(cls, stored: Iterable[Sequence[Any]]) -> Vocabulary:
         return cls((parse_box(word, signature), count) for word, signature, count in stored)
 

@@ -16,7 +16,7 @@ from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model import Model
 from qnlpc.model.diagram import SimilarityKind
 from qnlpc.model.task import Task
-from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
+from qnlpc.model.vocabulary import TrainedAngles, Vocabulary
 from qnlpc.similarity.overlaps import Overlaps
 from qnlpc.similarity.pairs import Pair, rerooted, sides
 from qnlpc.training.adam import adam_update
@@ -65,8 +65,7 @@ class OverlapLearner(Learner):
         self.used = overlaps.evaluator.tape.slot_count
         if not self.used:
             raise InputError("there are no pairs with angles to train")
-        words = dict(overlaps.evaluator.words)
-        self.vocabulary = Vocabulary((words | {stand_in(box): slots for box, slots in words.items()}).items())
+        self.vocabulary = Vocabulary.with_stand_ins(overlaps.evaluator.words)
         self.start = Start(overlaps.compiler, self.vocabulary, Settings(**vars(fitting)))
         self.batches = math.ceil(count / fitting.batch_size)
         self.epochs = fitting.epochs or max(20, _LEAST_STEPS // self.batches)

@@ -99,7 +99,7 @@ class MapLearner(Learner):
         corpus, settings, recipe = self.corpus, self.settings, self.recipe
         compiler, tape, words = corpus.compiler, corpus.problem.evaluator.tape, corpus.problem.vocabulary.words
         self.ansatz, self.used = compiler.ansatz, tape.slot_count
-        self.vocabulary = Vocabulary((dict(words) | {stand_in(box): slots for box, slots in words}).items())
+        self.vocabulary = Vocabulary.with_stand_ins(words)
         self.start = Start(compiler, self.vocabulary, replace(settings, spread=0.0), corpus.shares, neutral=True)
         wiring = _wiring(corpus.sentences)
         texts = [[box for box in each.ir.boxes if box not in wiring] for each in corpus.sentences]

@@ -62,15 +62,21 @@ def test_one_long_kernel_stops_part_way(threads):
     assert all(future.done() for future in engine._running)
 
 
-@pytest.mark.parametrize(("backend", "threads"), [("jit", 1), ("jit", 2), ("numpy", 1)])
-def test_a_long_batch_stops_part_way_and_leaves_no_trace_in_the_next_gradient(backend, threads):
-    networks = [matrix_power(48, 60)] * 2000
+def stopped_part_way(networks, backend, threads):
+    """An engine whose step was interrupted, and one that has taken none."""
     engine, fresh = (engine_for(networks, backend, threads=threads, outcomes=4, differentiable=True) for _ in range(2))
     engine.targets[:, 0] = fresh.targets[:, 0] = 1
     with pytest.raises(KeyboardInterrupt):
         interrupt_once(engine._machine.adjoints)
         engine.adam_step(None, 1, 0.1)
     assert np.count_nonzero(engine._machine.losses) < len(networks) / 2
+    return engine, fresh
+
+
+@pytest.mark.parametrize(("backend", "threads"), [("jit", 1), ("jit", 2), ("numpy", 1)])
+def test_a_long_batch_stops_part_way_and_leaves_no_trace_in_the_next_gradient(backend, threads):
+    networks = [matrix_power(48, 60)] * 2000
+    engine, fresh = stopped_part_way(networks, backend, threads)
     np.testing.assert_array_equal(engine.angles, fresh.angles)
     np.testing.assert_equal(engine.loss_and_gradient([0, 1]), fresh.loss_and_gradient([0, 1]))
 
@@ -80,12 +86,7 @@ def test_long_chains_stop_part_way_and_leave_no_trace_in_the_next_gradient(backe
     compiler = Compiler(reader="sequential", ansatz="sim14", qubits="s=9")
     short, long = map(compiler.network, compiler.parse(["a b", "a b " * 3]))
     networks = [short] + [long] * 4000
-    engine, fresh = (engine_for(networks, backend, threads=threads, outcomes=4, differentiable=True) for _ in range(2))
-    engine.targets[:, 0] = fresh.targets[:, 0] = 1
-    with pytest.raises(KeyboardInterrupt):
-        interrupt_once(engine._machine.adjoints)
-        engine.adam_step(None, 1, 0.1)
-    assert np.count_nonzero(engine._machine.losses) < len(networks) / 2
+    engine, fresh = stopped_part_way(networks, backend, threads)
     np.testing.assert_equal(engine.loss_and_gradient([0]), fresh.loss_and_gradient([0]))
 
 
