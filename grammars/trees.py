@@ -37,8 +37,11 @@ def _typed_name(rule: Rule, left: Category, right: Category) -> str:
 
 
 @dataclass(frozen=True)
-class Tree(Reader):
-    """With `head`, a last box turns the root into a wire of type `out`, which can be narrower than a phrase."""
+class PhraseReader(Reader):
+    """A reader whose words are states, which boxes merge into phrases.
+
+    With `head`, a last box turns the root into a wire of type `out`, which can be narrower than a phrase.
+    """
 
     head: bool = False
 
@@ -46,6 +49,11 @@ class Tree(Reader):
     ansatz = "sim14"
     training = GENTLE_TRAINING
     starts_neutral = True
+
+
+@dataclass(frozen=True)
+class Tree(PhraseReader):
+    """A reader that draws a binary tree. A subclass gives the tree's shape in `postfix`."""
 
     def postfix(self, parse: Parse) -> Iterator[int | str]:
         """The tree, children first: a word's number, or the name of the box that merges the last two phrases."""

@@ -42,6 +42,7 @@ class Kind(StrEnum):
     SWAP = "swap"
     SPIDER = "spider"
     DISCARD = "discard"
+    MIX = "mix"  # hands on one of its inputs, each with the same chance, and discards the others
 
 
 class Node(NamedTuple):
@@ -157,6 +158,8 @@ class Diagram:
                 return len(set(dom + cod)) == 1
             case Kind.DISCARD:
                 return len(dom) == 1 and not cod
+            case Kind.MIX:
+                return len(cod) == 1 and set(dom) == set(cod)
         if not 0 <= node.box < len(self.boxes):
             return False
         box = self.boxes[node.box]
@@ -217,6 +220,9 @@ class DiagramBuilder:
 
     def discard(self, wire: int) -> None:
         self.add(Kind.DISCARD, (wire,), ())
+
+    def mix(self, inputs: Sequence[int]) -> int:
+        return self.add(Kind.MIX, inputs, (self.wires[inputs[0]],))[0]
 
     def build(self, outputs: Sequence[int]) -> Diagram:
         return Diagram(tuple(self.wires), tuple(self.nodes), tuple(self.boxes), tuple(outputs), self.inputs)

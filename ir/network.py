@@ -25,16 +25,20 @@ ZERO = "zero"  # the first basis vector
 ONES = "ones"
 DELTA = "delta"  # the identity matrix
 REVERSE = "reverse"  # the matrix that reverses the order of an index's bits
+FREDKIN = "fredkin"  # hands its first two indices on to the next two, exchanged if the last index is 1
 
 
 def constant_entries(name: str, size: int) -> Matrix:
-    """The entries of `ZERO`, `ONES`, `DELTA` or `REVERSE` on indices of this size, which is 0 if it has no index."""
+    """The entries of a constant whose first index has this size, which is 0 if it has no index."""
     if name in (ZERO, ONES):
         values = np.ones(size or (), dtype=complex)
         if name == ZERO:
             values.reshape(-1)[1:] = 0
         return values
     identity = np.eye(size, dtype=complex)
+    if name == FREDKIN:
+        straight = np.einsum("ac,bd->abcd", identity, identity)
+        return np.stack([straight, straight.swapaxes(2, 3)], -1)
     return identity if name == DELTA else identity[np.arange(size).reshape([2] * (size.bit_length() - 1)).T.ravel()]
 
 
@@ -135,6 +139,8 @@ class Network:
             return part is not None and part.size_of(part.outputs) == prod(shape)
         if tensor.name == WEIGHTS:
             return not self.boxes and 0 <= tensor.ref <= slots - prod(shape)
+        if tensor.name == FREDKIN:
+            return shape == (*shape[:1] * 4, 2)
         if tensor.name in (DELTA, REVERSE):
             return len(shape) == 2 and shape[0] == shape[1] and (tensor.name == DELTA or shape[0].bit_count() == 1)
         return tensor.name in (ZERO, ONES) and len(shape) <= 1

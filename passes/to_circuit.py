@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -75,6 +76,8 @@ def diagram_to_circuit(diagram: Diagram, width: Callable[[Simple], int], words: 
             strands = range(widths[(inputs + outputs)[0]])
             legs = [out.spider([group[strand] for group in groups], len(outputs)) for strand in strands]
             qubits = [qubit for leg in zip(*legs) for qubit in leg]
+        elif kind is Kind.MIX:
+            qubits = out.mix(groups)
         else:
             out.ops += [Op(DISCARD, (qubit,)) for qubit in groups[0]]
         start = 0
@@ -85,6 +88,14 @@ def diagram_to_circuit(diagram: Diagram, width: Callable[[Simple], int], words: 
     slots = tuple([word.slots for word in words])
     log_scale = out.root_twos * LOG_ROOT_TWO
     return Circuit(out.width, tuple(out.ops), measured, diagram.boxes, slots, log_scale, circuit_inputs)
+
+
+def one_in(count: int) -> Angle:
+    """The turn of Ry that makes a fresh qubit 1 in one shot of `count`.
+
+    If the k-th of several inputs replaces the one that is kept with the chance 1/k, each is kept equally often.
+    """
+    return Angle(2 * math.asin(count**-0.5))
 
 
 def _operands(word: WordCircuit, qubits: tuple[int, ...]) -> list[tuple[int, ...]]:
@@ -127,6 +138,15 @@ class _Emitter:
     def cups(self, lefts: Sequence[int], rights: Sequence[int]) -> None:
         for pair in zip(lefts, rights):
             self.spider(pair, 0)
+
+    def mix(self, groups: Sequence[list[int]]) -> list[int]:
+        kept = groups[0]
+        for count, offered in enumerate(groups[1:] if kept else (), 2):
+            (coin,) = self.fresh(1)
+            self.ops.append(Op("ry", (coin,), one_in(count)))
+            self.ops += [Op("cswap", (coin, *pair)) for pair in zip(kept, offered)]
+            self.ops += [Op(DISCARD, (qubit,)) for qubit in (coin, *offered)]
+        return kept
 
     def spider(self, inputs: Sequence[int], outputs: int) -> list[int]:
         """One qubit's Σ|i…i⟩⟨i…i|."""

@@ -6,7 +6,7 @@ to an odd one; storing the qubits of odd wires in reverse therefore makes each c
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from operator import itemgetter
@@ -16,10 +16,10 @@ from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box, Diagram, Kind, Node
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.gates import GATES
-from qnlpc.ir.network import BOX, REVERSE, ZERO, Network, NetworkBuilder, Tensor
+from qnlpc.ir.network import BOX, FREDKIN, REVERSE, ZERO, Network, NetworkBuilder, Tensor
 from qnlpc.ir.types import Simple, Type
 from qnlpc.passes.base import Pass
-from qnlpc.passes.to_circuit import WordCircuit
+from qnlpc.passes.to_circuit import WordCircuit, one_in
 
 
 class Part(NamedTuple):
@@ -65,6 +65,8 @@ def diagram_to_network(diagram: Diagram, dimension: Callable[[Simple], int], par
             builder.identify(inputs[1], outputs[0])
         elif kind is Kind.DISCARD:
             discarded += inputs
+        elif kind is Kind.MIX:
+            discarded += _mix(builder, inputs, outputs[0])
         else:
             first, *others = inputs + outputs
             for other in others:
@@ -75,6 +77,23 @@ def diagram_to_network(diagram: Diagram, dimension: Callable[[Simple], int], par
             opened[place] = builder.index(builder.sizes[index])
             builder.tensors.append(Tensor(REVERSE, (index, opened[place])))
     return replace(builder.build(opened, discarded), boxes=diagram.boxes, slots=slots, parts=networks)
+
+
+def _mix(builder: NetworkBuilder, inputs: Sequence[int], output: int) -> list[int]:
+    """Add a chain of exchanges that keeps one of the inputs, and return the indices to discard."""
+    kept, size = inputs[0], builder.sizes[output]
+    discarded: list[int] = []
+    for count, offered in enumerate(inputs[1:] if size > 1 else (), 2):
+        fresh, coin, chosen, rejected = map(builder.index, (2, 2, size, size))
+        builder.tensors += [
+            Tensor(ZERO, (fresh,)),
+            Tensor("ry", (coin, fresh), angle=one_in(count)),
+            Tensor(FREDKIN, (kept, offered, chosen, rejected, coin)),
+        ]
+        kept = chosen
+        discarded += (coin, rejected)
+    builder.identify(kept, output)
+    return discarded
 
 
 @lru_cache(maxsize=1 << 14)

@@ -39,8 +39,8 @@ class Options:
     the commonest."""
     reader: ReaderOption | None = None
     """How a sentence becomes a diagram: discocat (the default, unless `train` picks the model), syntactic,
-    sequential, spiders, cups, stairs, tree-unibox, tree-rule, tree-type, tree-height, tree-balanced, discocirc, or
-    your own `module:Class`."""
+    sequential, spiders, cups, stairs, tree-unibox, tree-rule, tree-type, tree-height, tree-balanced,
+    tree-convolutional, convolutional, sliding-convolutional, discocirc, or your own `module:Class`."""
     rewrite: RewriteOption | None = None
     """Rewrite rules that change the model, as a pipeline. Default: none."""
     encoder: str | None = None

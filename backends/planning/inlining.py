@@ -13,7 +13,7 @@ from itertools import accumulate
 from qnlpc.backends.planning.ordering import Indices
 from qnlpc.backends.planning.routine import plan_part, plan_sentence
 from qnlpc.ir.diagram import Box
-from qnlpc.ir.network import BOX, DELTA, ONES, REVERSE, WEIGHTS, ZERO, Network, NetworkBuilder, Tensor
+from qnlpc.ir.network import BOX, DELTA, FREDKIN, ONES, REVERSE, WEIGHTS, ZERO, Network, NetworkBuilder, Tensor
 
 _ALWAYS_WHOLE_ENTRIES = 1 << 14
 # A word's tensor is built once for about this many uses.
@@ -65,6 +65,9 @@ def inlined(network: Network, boxes: Container[int]) -> Network:
             elif name in (DELTA, REVERSE):
                 pairs = zip(pieces[indices[0]], pieces[indices[1]][:: 1 if name == DELTA else -1])
                 builder.tensors += [Tensor(DELTA, pair) for pair in pairs]
+            elif name == FREDKIN:
+                strands = zip(*map(pieces.__getitem__, indices[:-1]))
+                builder.tensors += [Tensor(name, strand + split(indices[-1:])) for strand in strands]
             elif name in (ZERO, ONES):
                 builder.tensors += [Tensor(name, (piece,)) for piece in split(indices)]
             else:

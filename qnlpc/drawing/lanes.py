@@ -18,7 +18,7 @@ from qnlpc.ir.diagram import Diagram, Kind, Node
 from qnlpc.ir.types import Simple
 
 GAP = 2
-RAISED = {Kind.BOX: "", Kind.BENT: "T", Kind.DAGGER: "†"}
+RAISED = {Kind.BOX: "", Kind.BENT: "T", Kind.DAGGER: "†", Kind.MIX: ""}
 _ANY_ORDER = (Kind.CUP, Kind.SPIDER, Kind.BENT)
 _NEARBY = 8
 
@@ -172,7 +172,7 @@ class Sweep:
         keep, position = self.spacing.keep, self.spacing.position
         name, width = "", 0
         if node and node.kind in RAISED:
-            name = legible(self.diagram.boxes[node.box].name)
+            name = legible(self.diagram.boxes[node.box].name if node.box >= 0 else node.kind)
             width = (max(cells(name) + 1, typeset_width(name)) + len(RAISED[node.kind]) + 3) // 2 * 2
         outputs = self._outputs(node, inputs, made)
         left, right = position(), position()

@@ -141,7 +141,7 @@ def to_boxes(
                 ends = sorted(pair, key=lambda wire: types[wire].winding)
                 yield from placed(module.Cup(*map(typed, ends)), ends, ())
             continue
-        if kind is Kind.DISCARD:
+        if kind in (Kind.DISCARD, Kind.MIX):
             raise InputError("this diagram discards a wire, and the grammar diagrams there have no such box")
         if kind is Kind.SPIDER:
             box = spider(typed((used + made)[0]), len(used), len(made))
