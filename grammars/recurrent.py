@@ -25,6 +25,15 @@ def _nodes(length: int) -> tuple[Node, ...]:
     return (*boxes, Node(Kind.DISCARD, wires[-1][1:], ()))
 
 
+def chain_of(gates: Sequence[Box], start: Box = START) -> Diagram:
+    """The gates in turn on the register."""
+    return Diagram(REGISTER * (len(gates) + 1), _nodes(len(gates)), (start, *gates), (2 * len(gates),))
+
+
+def is_chain(diagram: Diagram) -> bool:
+    return diagram.shape == chain_of(diagram.boxes[1:]).shape
+
+
 @dataclass(frozen=True)
 class Sequential(Reader):
     """The words act in turn on a sentence wire `s`, which is read at the end, and a memory `m`, which is discarded."""
@@ -36,8 +45,7 @@ class Sequential(Reader):
     ansatz = "multiplexed"
 
     def __call__(self, parse: Parse) -> Diagram:
-        gates = [Box(name, REGISTER, REGISTER) for name in self.gate_names(parse)]
-        return Diagram(REGISTER * (len(gates) + 1), _nodes(len(gates)), (START, *gates), (2 * len(gates),))
+        return chain_of([Box(name, REGISTER, REGISTER) for name in self.gate_names(parse)])
 
     def gate_names(self, parse: Parse) -> Iterator[str]:
         return (parse.words[word] for word in self.order(parse))

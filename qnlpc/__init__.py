@@ -26,6 +26,7 @@ _HOMES = {
     "Sentence": "frontend",
     "SentenceLayer": "training.torch_module",
     "Settings": "training",
+    "SweepTable": "training.table",
     "TolerantReporter": "reporting",
     "Trainer": "training",
     "Workers": "parallel",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from qnlpc.training import train as train
     from qnlpc.training.estimator import Classifier as Classifier
     from qnlpc.training.sweep import sweep as sweep
+    from qnlpc.training.table import SweepTable as SweepTable
     from qnlpc.training.torch_module import SentenceLayer as SentenceLayer
 
 

@@ -14,6 +14,7 @@ from qnlpc.corpus import Example, Layout, read_corpus
 from qnlpc.definition import Definition
 from qnlpc.definition.resolving import define, require_agreement, sort_passes, supplied_classes
 from qnlpc.frontend import Frontend, Sentence
+from qnlpc.frontend.context import side_of
 from qnlpc.frontend.parsing import commonest_root
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box, Diagram
@@ -107,7 +108,7 @@ class Compiler:
         """The compiler to train with. Unless the root is settled, it is the commonest among these sentences."""
         if self.definition.root or self.model or not self.definition.reader.has_root:
             return self
-        root = commonest_root(sentence.parse for sentence in sentences)
+        root = commonest_root(side.parse for each in sentences for side in each.sides or [each])
         return self.with_definition(replace(self.definition, root=root)) if root else self
 
     def rerooted(self, sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -117,7 +118,9 @@ class Compiler:
     def layout(self, given: Layout | None = None) -> Layout:
         """How to read a corpus. The model, if there is one, decides what is a label."""
         layout, task = given or Layout(), self.model.task if self.model else None
-        return layout.for_model(task.labels, task.low, task.high) if task else layout
+        if task is None:
+            return layout
+        return replace(layout, pairs=layout.pairs or task.pairs).for_model(task.labels, task.low, task.high)
 
     @collector_paused()
     def reread(self, sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -126,8 +129,16 @@ class Compiler:
 
     def read(self, *paths: FilePath, layout: Layout | None = None, all_readings: bool = False) -> Iterator[Sentence]:
         """Parse files lazily."""
-        examples = chain.from_iterable(read_corpus(path, self.layout(layout), self.reporter) for path in paths)
-        return self.sentences(examples, all_readings=all_readings)
+        return self.sentences(self.examples(paths, layout), all_readings=all_readings)
+
+    def examples(
+        self, paths: Iterable[FilePath], layout: Layout | None = None, reporter: Reporter | None = None
+    ) -> Iterator[Example]:
+        """The rows of files. Unless the model labels pairs, each text of a pair is an example of its own."""
+        layout, reporter = self.layout(layout), reporter or self.reporter
+        examples = chain.from_iterable(read_corpus(path, layout, reporter) for path in paths)
+        splits = layout.wants_pairs and not (self.model and self.model.task.pairs)
+        return chain.from_iterable(example.sides for example in examples) if splits else examples
 
     @collector_paused()
     def parse(self, texts: Iterable[Text] | Text, *, all_readings: bool = False) -> list[Sentence]:
@@ -210,7 +221,8 @@ class Compiler:
             if parsed:
                 yield from (sentence for _, sentence in run)
                 continue
-            for sentence in self.frontend.sentences(starmap(_example, run), reporter, all_readings=all_readings):
+            examples = map(self._suited, starmap(_example, run))
+            for sentence in self.frontend.sentences(examples, reporter, all_readings=all_readings):
                 for cause in self._unseen(sentence).values():
                     reporter.counts[cause] += 1
                 if self.model and self.model.angles.map and isinstance(sentence.ir, Diagram):
@@ -219,11 +231,18 @@ class Compiler:
 
     def unseen(self, sentence: Sentence) -> list[str]:
         """The sentence's words that the model does not know, and that take a stand-in's angles."""
-        return [sentence.ir.boxes[place].name for place in self._unseen(sentence)]
+        names = [sentence.ir.boxes[place].name for place in self._unseen(sentence)]
+        return [name.removesuffix(side_of(name)) for name in names]
 
     def angles_of(self, ir: Circuit | Network) -> list[float]:
         """The value of each slot."""
         return angles_of(self.angles, ir)
+
+    def _suited(self, example: Example) -> Example:
+        if self.model and example.given is None and self.model.task.pairs != (example.second is not None):
+            wanted = "pairs of texts, not a single one" if self.model.task.pairs else "single texts, not a pair"
+            raise UsageError(f"this model labels {wanted}", example.place)
+        return example
 
     def _unseen(self, sentence: Sentence) -> dict[int, str]:
         if not (self.model and self.model.vocabulary.size):
@@ -259,7 +278,12 @@ def _example(number: int, item: object) -> Example:
         return item
     if isinstance(item, str):
         return Example(str(item), Location("<text>", number, 1, item))
+    match list(item) if isinstance(item, Iterable) else item:
+        case [str(first), str(second)]:
+            return Example(str(first), Location("<text>", number, 1, first), second=str(second))
     if not isinstance(item, IR):
-        raise InputError(f"expected a string, a Sentence or IR, but found {item!r:.60}", Location("<text>", number))
+        raise InputError(
+            f"expected a string, a pair of them, a Sentence or IR, but found {item!r:.60}", Location("<text>", number)
+        )
     item.verify()
     return Example("", Location("<ir>", number), None, item)

@@ -149,7 +149,8 @@ def test_imperatives_have_one_sentence_wire(qnlpc):
 
 def test_training_never_drops_half_of_a_pair(qnlpc):
     write("a.tsv", "sentence1\tsentence2\tlabel", "Owls sleep.\tMice run.\ta", "Owls hunt.\tMice hide.\tb")
-    assert "labels single texts; for pairs" in qnlpc("train", "a.tsv", "--pairs", "-o", "m", status=2).err
+    refusal = qnlpc("train", "a.tsv", "--pairs", "--kind", "qsvm", "-o", "m", status=2).err
+    assert "labels single texts; for pairs" in refusal
 
 
 def test_whole_numbers_are_one_class_with_or_without_a_point(qnlpc):

@@ -15,10 +15,10 @@ from qnlpc.ir.errors import InputError, Location, UsageError
 
 # The parameters, of whichever command, that name files. A new one is guarded once it is listed here.
 INPUTS = {
-    "config", "dev", "documents", "encoder", "examples", "file", "files", "lexicon", "model", "params", "qrels",
-    "start", "texts", "vectors",
+    "baseline", "config", "dev", "documents", "encoder", "examples", "file", "files", "lexicon", "model", "params",
+    "qrels", "start", "test", "texts", "vectors",
 }  # fmt: skip
-OUTPUTS = {"log", "metrics", "output", "plot", "report", "write_qrels"}
+OUTPUTS = {"log", "metrics", "output", "plot", "report", "table", "write_qrels"}
 _WRITING_FOLDERS = {("compile",), ("similar",)}
 _WRITING_CHECKPOINTS = {("train",), ("similar", "train-pairs"), ("similar", "train-words")}
 _MAKING_FOLDERS = {"compile", "draw"}

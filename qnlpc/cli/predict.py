@@ -1,13 +1,17 @@
 """`qnlpc predict`."""
 
 import sys
+from dataclasses import replace
 from json import dumps
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, make_compiler, require_files
 from qnlpc.cli.console import counted, say, show, tracked
 from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
 from qnlpc.cli.parallel_arguments import WorkerOptions
+from qnlpc.compiler import Compiler
+from qnlpc.corpus import Layout
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model.base import Prediction
@@ -15,12 +19,16 @@ from qnlpc.model.metrics import Scorecard, format_score
 from qnlpc.model.prediction import predict
 from qnlpc.parallel import predicted
 
+if TYPE_CHECKING:
+    from qnlpc.training.baseline import Baseline
+
 
 def command(
     *files: str,
     model: str,
     json: bool = False,
     metrics: str | None = None,
+    baseline: str | None = None,
     backend: str | None = None,
     threads: int | None = None,
     layout: LayoutOptions = None,
@@ -41,6 +49,8 @@ def command(
         Print one JSON object per sentence.
     metrics
         Write the evaluation report to this file, as JSON.
+    baseline
+        Also report logistic regression on the words, trained on this file of labelled sentences.
     backend
         jit (the default), numpy, or any that `qnlpc backends` lists. A quantum-bow or qsvm model runs
         its circuits only if this or --shots is given, and otherwise uses their closed form.
@@ -50,6 +60,7 @@ def command(
     require_files(files)
     compiler, reporter = make_compiler(options, optimisation, model=model)
     assert compiler.model is not None
+    classical, judged = _baseline(compiler, baseline, layout) if baseline else None, []
     if sampler := chosen_sampler(compiler, backend, device, workers):
         predictions = predict(compiler, compiler.read(*files, layout=layout), sampler)
     else:
@@ -59,19 +70,32 @@ def command(
     for prediction in tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty()):
         count += 1
         show(dumps(_record(prediction)) if json else _row(prediction))
-        scorecard.add(prediction.sentence, prediction.label)
+        scorecard.add(prediction.sentence, prediction.label, prediction.probabilities)
+        if classical:
+            judged.append(prediction.sentence.example)
     if scores := scorecard.scores(reporter.failures):
         say(format_score("against the labels", scores))
+        if classical:
+            scores["baseline"] = classical.assess(judged)
+            say(format_score(classical.name, scores["baseline"]))
         if metrics:
             write_atomically(Path(metrics), (dumps(scores) + "\n").encode())
-    elif metrics:
-        raise InputError("--metrics needs labelled sentences")
+    elif metrics or baseline:
+        raise InputError(f"{'--metrics' if metrics else '--baseline'} needs labelled sentences to judge")
     return reporter.finish(f"labelled {counted(count, 'sentence')}")
+
+
+def _baseline(compiler: Compiler, file: str, layout: Layout | None) -> "Baseline":
+    from qnlpc.training.baseline import Baseline
+
+    assert compiler.model is not None
+    return Baseline(compiler.model.task, list(compiler.examples([file], replace(layout or Layout(), labelled=True))))
 
 
 def _record(prediction: Prediction) -> dict[str, object]:
     sentence, label, probabilities, unseen, result = prediction
     record = {"line": sentence.line, "text": sentence.text, "label": label, "probabilities": probabilities.tolist()}
+    record |= {"pair": [side.text for side in sentence.sides]} if sentence.sides else {}
     return (result.details() if hasattr(result, "details") else {}) | record | {"unseen": unseen}
 
 

@@ -18,14 +18,16 @@ from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.cli.train import NOTHING_TRAINED, SettingsOptions
 from qnlpc.ir.errors import UsageError, suggest
 from qnlpc.model import DIAGRAM
-from qnlpc.model.metrics import aligned
 from qnlpc.model.strays import without_strays
 from qnlpc.options import Options
-from qnlpc.training import Settings, make_trainer
-from qnlpc.training.sweep import VARIABLE, Trial, mean_and_spread, sweep
+from qnlpc.reporting import TolerantReporter
+from qnlpc.training import Settings, make_trainer, train
+from qnlpc.training.sweep import VARIABLE, sweep
+from qnlpc.training.table import SweepTable, writer_for
+from qnlpc.training.trials import Trial
 
 # A comma belongs to a value of these, as in `n=2,s=1`.
-_LISTS = ("qubits", "dimensions", "rewrite")
+_LISTS = ("qubits", "dimensions", "rewrite", "class_weight")
 
 
 def command(
@@ -34,6 +36,11 @@ def command(
     seeds: int = 3,
     kind: str = DIAGRAM,
     dev: str | None = None,
+    folds: int | None = None,
+    test: str | None = None,
+    metric: str | None = None,
+    baseline: bool = False,
+    table: list[str] | None = None,
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     json: bool = False,
     skip_failures: bool = False,
@@ -43,7 +50,7 @@ def command(
     settings: SettingsOptions = None,
     workers: WorkerOptions = None,
 ) -> int:
-    """Train with several seeds for each combination of settings, and rank the combinations on the dev set.
+    """Train with several seeds for each combination of settings, and rank the combinations on held-out examples.
 
     Parameters
     ----------
@@ -57,8 +64,19 @@ def command(
         The model, as for `qnlpc train`. It can vary too.
     dev
         Labelled sentences to compare on. Default: a fifth of the corpus.
+    folds
+        Compare by cross-validation over this many folds, in place of a dev set.
+    test
+        Labelled sentences to score every trial on. They have no say in the ranking.
+    metric
+        What to rank by: accuracy, balanced_accuracy, macro_f1, calibration_error or brier_score; mean_squared_error,
+        mean_absolute_error or correlation for real values; map or mrr for rankers. Default: the first that applies.
+    baseline
+        Add a row for logistic regression on the words, with the same splits.
+    table
+        Also write the table to this .csv, .md or .tex file. May be repeated.
     output
-        Write the best seed's model of the best combination here.
+        Write the best seed's model of the best combination here. With --folds, it is trained on all examples.
     json
         Print one JSON object per trial as it ends, instead of the table.
     skip_failures
@@ -69,36 +87,52 @@ def command(
     require_files(files)
     if output:
         check_model_output(output)
+    for path in table or ():
+        writer_for(path)
     grid, reporter = _grid(vary or []), ConsoleReporter()
     reader = make_trainer(grid.get("kind", [kind])[0], reporter=reporter)
     examples = [example for file in files for example in reader.examples(file, layout)]
-    held_out = list(reader.examples(dev, layout)) if dev else []
+    held_out, tested = (list(reader.examples(file, layout)) if file else [] for file in (dev, test))
     if not (reader.ranks or "task" in grid):
         examples = without_strays(examples, reporter, settings.task if settings else None, held_out)
     if reporter.counts["failed"] and not skip_failures:
         return reporter.finish(NOTHING_TRAINED)
     reporter.counts.clear()
 
-    given: dict[str, Any] = {"kind": kind, "options": options, "settings": settings, "workers": workers}
-    trials = sweep(examples, held_out, grid, seeds, skip_failures=skip_failures, backend=backend, **given)
-    total = seeds * math.prod(map(len, grid.values()))
+    given: dict[str, Any] = {"kind": kind, "options": options, "settings": settings, "backend": backend}
+    judging: dict[str, Any] = {"test": tested, "folds": folds, "metric": metric, "baseline": baseline}
+    trials = sweep(examples, held_out, grid, seeds, workers=workers, skip_failures=skip_failures, **given, **judging)
+    total = (folds or 1) * (seeds * math.prod(map(len, grid.values())) + baseline)
     shown = tracked(trials, "training", total, quiet=json and sys.stdout.isatty())
-    ranked: list[list[Trial]] = []
-    best, best_merit = None, -math.inf
-    for _, group in groupby(_successes(shown, reporter, json=json), _label):
-        done = list(group)
-        ranked.append([trial._replace(model=None) for trial in done])
-        if best is None or _merit(done) > best_merit:
-            best, best_merit = max(done, key=lambda trial: trial.merit), _merit(done)
-            # Saved at once, so that a sweep that is cut short still leaves its best.
-            if output and best.model:
-                best.model.save(output)
+    done, best = _compared(_successes(shown, reporter, json=json), None if folds else output)
     if best is None:
         return reporter.finish("nothing was trained")
-    if not json:
-        print(_table(sorted(ranked, key=_merit, reverse=True)))
+    results = SweepTable(done)
+    print("" if json else results.text(), end="")
+    for path in table or ():
+        results.save(path)
     saved = f"; wrote its seed {best.seed} to {output}" if output else ""
-    return reporter.finish(f"ran {counted(total, 'trial')}; best on the dev set: {_label(best)}{saved}")
+    if output and folds:
+        train(examples, reporter=TolerantReporter() if skip_failures else None, **given | best.choice).save(output)
+        saved = f"; trained it on all examples, and wrote {output}"
+    where = "across the folds" if folds else "on the dev set"
+    return reporter.finish(f"ran {counted(total, 'trial')}; best {where}: {best.label}{saved}")
+
+
+def _compared(trials: Iterable[Trial], output: str | None) -> tuple[list[Trial], Trial | None]:
+    """All trials without their models, and the best trial of the best combination, which is never the baseline."""
+    done: list[Trial] = []
+    best, best_merit = None, -math.inf
+    for _, group in groupby(trials, lambda trial: trial.label):
+        runs = list(group)
+        done += [trial._replace(model=None) for trial in runs]
+        merit, leader = fmean(trial.merit for trial in runs), max(runs, key=lambda trial: trial.merit)
+        if leader.model and (best is None or merit > best_merit):
+            best, best_merit = leader, merit
+            # Saved at once, so that a sweep that is cut short still leaves its best.
+            if output:
+                leader.model.save(output)
+    return done, best
 
 
 def _successes(trials: Iterable[Trial], reporter: ConsoleReporter, *, json: bool) -> Iterator[Trial]:
@@ -113,7 +147,7 @@ def _successes(trials: Iterable[Trial], reporter: ConsoleReporter, *, json: bool
         reporter.counts["failed"] += 1
         if str(trial.error) not in told:
             told.add(str(trial.error))
-            reporter.note(f"{_label(trial)}, seed {trial.seed}, failed:")
+            reporter.note(f"{trial.label}, seed {trial.seed}, failed:")
             reporter.failed(trial.error)
 
 
@@ -143,28 +177,11 @@ def _value(name: str, hint: Any, text: str) -> Any:
     return int(text) if hint in (int, int | None) else convert(hint, [text])
 
 
-def _label(trial: Trial) -> str:
-    chosen = (f"{name.replace('_', '-')}={'default' if v is None else v}" for name, v in trial.choice.items())
-    return " ".join(chosen) or "the given settings"
-
-
-def _merit(trials: list[Trial]) -> float:
-    return fmean(trial.merit for trial in trials)
-
-
 def _record(trial: Trial) -> dict[str, object]:
     outcome = {"error": trial.error.message} if trial.error else trial.scores
-    return {"settings": trial.choice, "seed": trial.seed, **outcome}
-
-
-def _table(ranked: list[list[Trial]]) -> str:
-    metric = ranked[0][0].metric
-
-    def figure(trials: list[Trial], part: str) -> str:
-        mean, spread = mean_and_spread(trials, part)
-        form = {"accuracy": ".1%", "map": ".4f"}.get(metric, ".4g")
-        return f"{mean:{form}}" + (f" ± {spread:{form}}" if len(trials) > 1 else "")
-
-    rows = [["settings", f"dev {metric.replace('_', ' ').replace('map', 'MAP')}", "train", "seeds"]]
-    rows += [[_label(each[0]), figure(each, "dev"), figure(each, "train"), str(len(each))] for each in ranked]
-    return "\n".join(aligned(rows))
+    return {
+        "settings": trial.choice,
+        "seed": trial.seed,
+        **({} if trial.fold is None else {"fold": trial.fold}),
+        **outcome,
+    }

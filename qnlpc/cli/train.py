@@ -15,10 +15,11 @@ from qnlpc.cli.device_arguments import DeviceOptions, open_sampler
 from qnlpc.cli.outputs import check_model_output
 from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.model import DIAGRAM, Model
-from qnlpc.model.metrics import format_score
+from qnlpc.model.metrics import Scores, format_score
 from qnlpc.sampling.settings import DeviceSettings
 from qnlpc.training import Settings, make_trainer
-from qnlpc.training.base import BaseTrainer
+from qnlpc.training.base import BaseTrainer, HasTask
+from qnlpc.training.baseline import Baseline, baseline_name
 from qnlpc.training.checkpoint import checkpoint_of
 from qnlpc.training.curves import LearningCurve
 from qnlpc.training.loop import EpochRecord
@@ -34,6 +35,7 @@ def command(
     dev: str | None = None,
     log: str | None = None,
     plot: str | None = None,
+    baseline: bool = False,
     resume: Annotated[bool | None, Parameter(negative="--no-resume")] = None,
     skip_failures: bool = False,
     backend: str | None = None,
@@ -61,6 +63,8 @@ def command(
         Write each epoch's losses and scores here, as JSON Lines.
     plot
         Draw the learning curves into this .png, .svg or .pdf file.
+    baseline
+        Also report logistic regression on the words, trained and judged on the same split.
     resume
         Carry on from OUTPUT.checkpoint. Default: if there is one of this very run.
     skip_failures
@@ -94,6 +98,7 @@ def command(
     corpus = trainer.prepare(examples, held_out)
     if reporter.counts["failed"] and not skip_failures:  # A stray label, or a line without the common root.
         return reporter.finish(NOTHING_TRAINED)
+    of_baseline = _baseline_scores(trainer, corpus) if baseline else None
     if resume is False:
         checkpoint.unlink(missing_ok=True)
     try:
@@ -112,11 +117,21 @@ def command(
         print(
             format_score("held out", estimate) if estimate else "held out: none, as there are too few different texts"
         )
+    if of_baseline:
+        print(format_score(baseline_name(model.task), of_baseline))
     if curve and trainer.best:
         score_name = "MAP" if trainer.ranks else "accuracy" if model.labels else "mean absolute error"
         curve.draw(trainer.history, trainer.best, score_name)
     reporter.finish(f"wrote {output}: {_described(model, trainer.best)}")
     return 0
+
+
+def _baseline_scores(trainer: BaseTrainer[Any, Any], corpus: HasTask) -> Scores:
+    examples, dev = trainer.split(corpus)
+    scores = Baseline(corpus.task, examples).assess(dev) if dev else trainer.cross_validate(corpus, baseline=True)
+    if scores is None:
+        raise InputError("there are too few different texts to judge a baseline on; give --dev")
+    return scores
 
 
 def _logged(

@@ -14,7 +14,7 @@ from qnlpc.ir.unit import IR
 class Example(NamedTuple):
     """One line of a corpus. `place` is where its text starts; `given` is the parse or IR that came with it.
 
-    `second` is the other text of a pair.
+    `second` is the other text of a pair, and `weight` is how much the example counts in training.
     """
 
     text: str
@@ -22,6 +22,16 @@ class Example(NamedTuple):
     label: str | None = None
     given: IR | None = None
     second: str | None = None
+    weight: float = 1.0
+
+    @property
+    def sides(self) -> tuple[Example, ...]:
+        """Each of its texts, as an example of its own."""
+        if self.second is None:
+            return (self,)
+        column = self.place.text.rfind(self.second) + 1
+        place = self.place._replace(column=column or 1, text=self.place.text if column else self.second)
+        return self._replace(second=None), Example(self.second, place, self.label)
 
 
 @dataclass(frozen=True)

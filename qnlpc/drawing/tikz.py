@@ -30,6 +30,11 @@ _ESCAPES = str.maketrans(
 )
 
 
+def escape(text: str) -> str:
+    """LaTeX that prints the text as it stands."""
+    return text.translate(_ESCAPES)
+
+
 def to_tikz(scene: Scene) -> str:
     ink = Ink(scene)
     shrink = min(1.0, MAX_POINTS / _POINTS_PER_PIXEL / max(ink.width, ink.height))
@@ -50,7 +55,7 @@ def to_tikz(scene: Scene) -> str:
         point, text, style, raised = lettering
         superscript = f"$^{{{_RAISED.get(raised, raised)}}}$" if raised else ""
         options = f"anchor=base{'' if lettering.centred else ' west'}, font={_FONTS[style]}"
-        return rf"\node[{options}] at {at(point)} {{{text.translate(_ESCAPES)}{superscript}}};"
+        return rf"\node[{options}] at {at(point)} {{{escape(text)}{superscript}}};"
 
     lines = [
         rf"\begin{{tikzpicture}}[x=1pt, y=1pt, line width={0.6 * shrink:.2f}pt, line join=round, line cap=round, "

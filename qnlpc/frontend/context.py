@@ -1,4 +1,4 @@
-"""Words that carry something of their text to the angles: a vector in context, or a damping."""
+"""Words that carry something of their text to the angles: a vector in context, a side of a pair, or a damping."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.ir.diagram import Box
+
+# These end the name of a word that only one text of a pair has. With their space, no word of a text can.
+SIDES = (":only first", ":only second")
 
 
 class MarkedWord(str):
@@ -56,6 +59,18 @@ class DampedWord(MarkedWord):
         self = super().__new__(cls, word)
         self.marks = self.word, self.damping = word, damping
         return self
+
+
+def on_side(box: Box, side: str) -> Box:
+    name = box.name
+    return box._replace(
+        name=WordInContext(name + side, name._vector) if isinstance(name, WordInContext) else name + side
+    )
+
+
+def side_of(name: str) -> str:
+    """The one of `SIDES` that ends a name, or else nothing."""
+    return name[name.rindex(":") :] if name.endswith(SIDES) else ""
 
 
 def spellings(word: str) -> set[str]:

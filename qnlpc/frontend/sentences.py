@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from qnlpc.corpus import Example
 from qnlpc.definition import Definition
 from qnlpc.frontend.context import in_context
-from qnlpc.frontend.parsing import CorpusParser
+from qnlpc.frontend.pairs import joined
+from qnlpc.frontend.parsing import CorpusParser, Outcome
 from qnlpc.grammars.language import looks_english
 from qnlpc.grammars.readers import Parse
 from qnlpc.ir.circuit import Circuit
@@ -31,7 +32,8 @@ BATCH = 1024
 class Sentence(NamedTuple):
     """A parsed example. `ir` is its diagram, unless the input was IR of a lower level.
 
-    `given` is the parse or IR that came with the example, if any did.
+    `given` is the parse or IR that came with the example, if any did. A pair has the `sides` that it joins, and
+    its `text` shows both.
     """
 
     text: str
@@ -40,6 +42,8 @@ class Sentence(NamedTuple):
     parse: Parse
     ir: Diagram | Circuit | Network
     given: IR | None = None
+    sides: tuple[Sentence, ...] = ()
+    weight: float = 1.0
 
     @property
     def line(self) -> int:
@@ -48,7 +52,8 @@ class Sentence(NamedTuple):
     @property
     def example(self) -> Example:
         """What the sentence was made from."""
-        return Example(self.text, self.place, self.label, self.given)
+        text, second = (side.text for side in self.sides) if self.sides else (self.text, None)
+        return Example(text, self.place, self.label, self.given, second, self.weight)
 
 
 class Frontend:
@@ -68,28 +73,45 @@ class Frontend:
             raise UsageError("listing all readings needs --lexicon; the English parser gives one")
         examples = iter(examples)
         while batch := list(islice(examples, BATCH)):
-            if any(example.second is not None for example in batch):
-                raise UsageError("this model labels single texts, not a pair; see `qnlpc similar` and `qnlpc rank`")
+            if all_readings and any(example.second is not None for example in batch):
+                raise UsageError("a pair takes one reading of each of its texts")
+            sides = [example.sides for example in batch]
+            texts = list(chain.from_iterable(sides))
             if self.reader.parses and self.definition.parser != "lexicon":
-                _notice_other_languages([example for example in batch if example.given is None], reporter)
-            outcomes = self._parser.parse(batch, reporter.counts)
+                _notice_other_languages([text for text in texts if text.given is None], reporter)
+            outcomes = self._parser.parse(texts, reporter.counts)
             self._encode([each for each in outcomes if isinstance(each, Parse)])
-            for example, outcome in zip(batch, outcomes):
+            waiting = iter(outcomes)
+            for example, some in zip(batch, sides):
                 try:
-                    if isinstance(outcome, QnlpcError):
-                        raise outcome
-                    parses = self._parser.readings(example) if all_readings and example.given is None else [outcome]
-                    sentences = [self._sentence(example, parse) for parse in parses]
+                    sentences = self._readings(example, some, list(islice(waiting, len(some))), all_readings)
                 except QnlpcError as error:
                     reporter.fail(error, example.place)
                     continue
                 reporter.counts["sentences"] += 1
-                reporter.counts["glued"] += outcome.glued
+                reporter.counts["glued"] += sentences[0].parse.glued
                 yield from sentences
+
+    def _readings(
+        self, example: Example, sides: Sequence[Example], outcomes: list[Outcome], every: bool
+    ) -> list[Sentence]:
+        parses = []
+        for outcome in outcomes:
+            if isinstance(outcome, QnlpcError):
+                raise outcome
+            parses.append(outcome)
+        if example.second is not None:
+            return [_pair(example, *map(self._sentence, sides, parses))]
+        parses = self._parser.readings(example) if every and example.given is None else parses
+        return [self._sentence(example, parse) for parse in parses]
 
     def rerooted(self, sentence: Sentence, reporter: Reporter) -> Sentence | None:
         """A sentence that was parsed with no root, as this front end would have made it. None if that fails."""
         example = sentence.example
+        if sentence.sides:
+            first, second = sentence.sides
+            sides = (one := self.rerooted(first, reporter)), one and self.rerooted(second, reporter)
+            return _pair(example, sides[0], sides[1]) if sides[0] and sides[1] else None
         try:
             parse = self._parser.rerooted(example, sentence.parse, reporter.counts)
             return sentence if parse.known == sentence.parse.known else self._sentence(example, parse)
@@ -105,7 +127,7 @@ class Frontend:
                 raise InputError("an encoder reads words, and this input has only a diagram or a circuit")
             order, (vectors,) = self.reader.order(parse), self._encode([parse])
             ir = replace(ir, boxes=in_context(ir.boxes, [parse.words[word] for word in order], vectors[list(order)]))
-        return Sentence(example.text, example.place, example.label, parse, ir, example.given)
+        return Sentence(example.text, example.place, example.label, parse, ir, example.given, (), example.weight)
 
     def _encode(self, parses: list[Parse]) -> list[NDArray[np.float16]]:
         """The words' vectors. A whole batch is encoded first, since that is much faster, and is then at hand."""
@@ -131,6 +153,16 @@ class Frontend:
                 raise UsageError("--rewrite takes passes from diagram to diagram")
             ir = rewritten
         return ir
+
+
+def _pair(example: Example, first: Sentence, second: Sentence) -> Sentence:
+    assert isinstance(first.ir, Diagram) and isinstance(second.ir, Diagram)
+    sides = first, second
+    sentences = tuple([each for side in sides for each in side.parse.sentences or [side.parse]])
+    parse = Parse(first.parse.words + second.parse.words, sentences=sentences)
+    diagram = joined(first.ir, second.ir, parse.words)
+    text = f"{first.text} | {second.text}"
+    return Sentence(text, example.place, example.label, parse, diagram, None, sides, example.weight)
 
 
 def _notice_other_languages(examples: list[Example], reporter: Reporter) -> None:

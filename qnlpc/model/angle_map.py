@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qnlpc.frontend.context import WordInContext
+from qnlpc.frontend.context import WordInContext, side_of
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.passes.ansatz import Ansatz
@@ -25,19 +25,23 @@ _CONTEXT_LENGTH = 0.7
 
 
 class Family(NamedTuple):
-    """Boxes whose first `slots` angles mean the same, and so come from the same weights."""
+    """Boxes whose first `slots` angles mean the same, and so come from the same weights.
+
+    The words that only one text of a pair has are a family of their own for each `side`.
+    """
 
     is_process: bool
     slots: int
+    side: str = ""
 
     @staticmethod
     def of(box: Box, ansatz: Ansatz) -> Family:
-        return Family(bool(box.dom), ansatz.word_slots(box))
+        return Family(bool(box.dom), ansatz.word_slots(box), side_of(box.name))
 
 
 def _keys(word: str) -> tuple[str, str]:
-    """The names of a word's two rows of weights. No word holds a space."""
-    return word, f"{word[:_STEM_LETTERS]} "
+    """The names of a word's two rows of weights. No word holds a space. One side of a pair shares a row."""
+    return word, side_of(word) or f"{word[:_STEM_LETTERS]} "
 
 
 def _vectors(names: Sequence[str], width: int | None) -> NDArray[np.float32]:
@@ -45,7 +49,7 @@ def _vectors(names: Sequence[str], width: int | None) -> NDArray[np.float32]:
     if width is None:
         from qnlpc.grammars.english.embeddings import word_vectors
 
-        return word_vectors(names)
+        return word_vectors([name.removesuffix(side_of(name)) for name in names])
     nothing = np.zeros(width, np.float16)
     return np.array([name.vector if isinstance(name, WordInContext) else nothing for name in names], np.float32)
 
@@ -100,7 +104,7 @@ class AngleMap:
 
     @classmethod
     def restored(cls, stored: dict[str, Any], mean: NDArray[Any], weights: NDArray[Any]) -> AngleMap:
-        keys = {Family(is_process, slots): rows for is_process, slots, rows in stored["keys"]}
+        keys = {Family(*family): rows for *family, rows in stored["keys"]}
         lengths = (float(stored["lengths"][0]), int(stored["lengths"][1])) if stored["lengths"] else None
         numbers = int(stored["texts"]), float(stored["gain"]), float(stored["vector_gain"])
         restored = cls(keys, dict(stored["frequencies"]), *numbers, bool(stored["in_context"]), mean, weights, lengths)

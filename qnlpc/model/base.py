@@ -153,7 +153,7 @@ class Model:
         classes, place = list(classes), Location(str(path))
         try:
             stored = from_version_1(stored) if version == 1 else stored
-            task = Task(tuple(stored["task"]["labels"]), float(stored["task"]["low"]), float(stored["task"]["high"]))
+            task = Task.restored(stored["task"])
             kind = restore_part(stored["kind"], KINDS, ModelKind, classes)
             definition = stored["definition"] and restore(stored["definition"], classes)
             model = Model(kind, task, arrays, dict(stored["details"]), definition or None)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -51,11 +51,15 @@ def label_of(example: Labelled) -> str:
 
 @dataclass(frozen=True)
 class Task:
-    """Class i is outcome i of `labels`. With no labels, a real value runs from `low` to `high` as P(1) does."""
+    """Class i is outcome i of `labels`. With no labels, a real value runs from `low` to `high` as P(1) does.
+
+    With `pairs`, each example is two texts.
+    """
 
     labels: tuple[str, ...] = ()
     low: float = 0.0
     high: float = 1.0
+    pairs: bool = False
 
     @classmethod
     def infer(cls, examples: Sequence[Labelled], kind: str | None = None) -> Task:
@@ -77,6 +81,10 @@ class Task:
                 real.value(example)
             return real
         return cls(tuple(sorted(numbers, key=(lambda label: (float(label), label)) if numeric else None)))
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> Task:
+        return cls(tuple(stored["labels"]), float(stored["low"]), float(stored["high"]), bool(stored.get("pairs")))
 
     @property
     def outcomes(self) -> int:

@@ -15,7 +15,7 @@ from time import process_time
 from typing import Any, NamedTuple, TypeVar
 
 from qnlpc.compiler import Compiler
-from qnlpc.corpus import Example, Layout, read_corpus
+from qnlpc.corpus import Example, Layout
 from qnlpc.frontend import BATCH, Sentence
 from qnlpc.parallel.recording import Recorder, Recording
 from qnlpc.parallel.workers import WORTH_SECONDS, Workers
@@ -63,7 +63,7 @@ def spread(
     here and handed on `piece` sentences at a time, so that a short corpus can use workers too.
     """
     workers = Workers(1) if compiler.manager.after else workers or Workers()
-    units = _units(compiler, paths, compiler.layout(layout), all_readings, piece)
+    units = _units(compiler, paths, layout, all_readings, piece)
     job = _Job(compiler, work, all_readings)
     # This process does the work until workers are wanted.
     ahead: deque[_Unit] = deque()
@@ -92,12 +92,10 @@ def _on_workers(job: _Job, units: Iterator[_Unit], workers: Workers) -> Iterator
 
 
 def _units(
-    compiler: Compiler, paths: Iterable[FilePath], layout: Layout, all_readings: bool, piece: int
+    compiler: Compiler, paths: Iterable[FilePath], layout: Layout | None, all_readings: bool, piece: int
 ) -> Iterator[_Unit]:
     recorder = Recorder()
-    examples = chain.from_iterable(read_corpus(path, layout, recorder) for path in paths)
-    if layout.wants_pairs:
-        examples = chain.from_iterable(map(_both_texts, examples))
+    examples = compiler.examples(paths, layout, recorder)
     with recorder.catching():
         first = list(islice(examples, BATCH))
         sentences = list(compiler.sentences(first, all_readings=all_readings, reporter=recorder))
@@ -106,13 +104,6 @@ def _units(
         while batch := list(islice(examples, BATCH)):
             yield _Unit(recorder.take(), batch)
     yield _Unit(recorder.take(), [])
-
-
-def _both_texts(example: Example) -> list[Example]:
-    if example.second is None:
-        return [example]
-    place = example.place._replace(column=1, text=example.second)
-    return [example._replace(second=None), Example(example.second, place, example.label)]
 
 
 def _as_worker(snapshot: bytes, unit: _Unit) -> tuple[Recording, dict[str, float]]:

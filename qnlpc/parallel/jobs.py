@@ -63,10 +63,14 @@ def evaluated(
 
     def work(compiler: Compiler, sentences: Iterable[Sentence]) -> Iterator[Any]:
         for outcome in job(compiler, sentences, backend, threads=1 if threads is None and in_worker() else threads):
-            # Parses and diagrams would cost more to send than to make.
-            yield outcome._replace(sentence=outcome.sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM, given=None))
+            yield outcome._replace(sentence=_light(outcome.sentence))
 
     return spread(compiler, paths, work, workers, piece=BATCH, **reading)
+
+
+def _light(sentence: Sentence) -> Sentence:
+    """Parses and diagrams would cost more to send than to make."""
+    return sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM, given=None, sides=tuple(map(_light, sentence.sides)))
 
 
 def _predict(*arguments: Any, threads: int | None) -> Iterator[Prediction]:

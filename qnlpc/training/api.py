@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from inspect import signature
 from pkgutil import resolve_name
@@ -15,6 +16,7 @@ from qnlpc.passes.settings import configure_one
 from qnlpc.training.base import BaseTrainer, Data
 from qnlpc.training.settings import Settings
 from qnlpc.training.trainer import Trainer
+from qnlpc.training.weights import with_sample_weights
 
 
 def make_trainer(
@@ -27,10 +29,18 @@ def make_trainer(
     return resolve_name(chosen.trainer)(options, settings, kind=chosen, **keywords)
 
 
-def train(data: Data, dev: Data | None = None, *, kind: str = DIAGRAM, **keywords: Any) -> Model:
-    """Train on a labelled file, or on rows: (text, label), or (query, candidate, relevance) for a kind that ranks.
+def train(
+    data: Data,
+    dev: Data | None = None,
+    *,
+    kind: str = DIAGRAM,
+    sample_weight: Iterable[float] | None = None,
+    **keywords: Any,
+) -> Model:
+    """Train on a labelled file, on labelled `Sentence`s, or on rows: (text, label) or (first, second, label).
 
-    Keyword arguments are the fields of `Options` and `Settings`, and those of `Trainer`.
+    `sample_weight` says how much each example counts. Other keyword arguments are the fields of `Options` and
+    `Settings`, and those of `Trainer`.
     """
     known = {name for taker in (Options, Settings, Trainer, Compiler) for name in signature(taker).parameters}
     if unknown := sorted(keywords.keys() - known):
@@ -43,4 +53,6 @@ def train(data: Data, dev: Data | None = None, *, kind: str = DIAGRAM, **keyword
         return replace(keywords.pop(name, None) or group(), **{key: keywords.pop(key) for key in own})
 
     trainer = make_trainer(kind, taken("options", Options), taken("settings", Settings), **keywords)
+    if sample_weight is not None:
+        data = with_sample_weights(trainer.examples(data), sample_weight)
     return trainer.fit(trainer.labelled(data), () if dev is None else trainer.labelled(dev))

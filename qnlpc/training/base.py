@@ -6,25 +6,32 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qnlpc.compiler import Compiler
 from qnlpc.corpus import Example, Layout, read_corpus
+from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.unit import IR
 from qnlpc.model import Model, task
-from qnlpc.model.metrics import Scores, score
+from qnlpc.model.metrics import Scorecard, Scores, score
+from qnlpc.model.prediction import predict
 from qnlpc.model.strays import without_strays
+from qnlpc.parallel.workers import in_worker
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath
+from qnlpc.training.baseline import Baseline
 from qnlpc.training.loop import EpochLoop, EpochRecord, Watch
 from qnlpc.training.settings import SMALL_CORPUS, Settings
+from qnlpc.training.weights import class_weights, weighted
 
-Data: TypeAlias = FilePath | Iterable[Example | Sequence[object]]
+Data: TypeAlias = FilePath | Iterable[Example | Sentence | Sequence[object]]
 Labelled = TypeVar("Labelled", bound=task.Labelled)
 Prepared = TypeVar("Prepared", bound="HasTask")
 Row = TypeVar("Row")
@@ -48,6 +55,8 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
     """
 
     ranks = False
+    labels_pairs = False
+    weighs_examples = False
     has_epochs = True
 
     def __init__(self, settings: Settings, reporter: Reporter) -> None:
@@ -67,13 +76,13 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
     def scores(self) -> dict[str, Scores]: ...
 
     def examples(self, data: Data, layout: Layout | None = None) -> Iterable[Example]:
-        """Read a file, or rows: (text, label), or (query, candidate, relevance) for a kind that ranks."""
+        """Read a file, or rows: (text, label), or for pairs and for ranking, (first text, second text, label)."""
         if not isinstance(data, str | PathLike):
             return [self._example(row, line) for line, row in enumerate(data, 1)]
         layout = layout or Layout()
-        if layout.wants_pairs and not self.ranks:
-            raise UsageError("this model labels single texts; for pairs, use --kind cnm or `qnlpc similar train-pairs`")
-        layout = replace(layout, labelled=layout.labelled is not False, pairs=self.ranks)
+        if layout.wants_pairs and not (self.ranks or self.labels_pairs):
+            raise UsageError("this kind of model labels single texts; for pairs, leave out --kind")
+        layout = replace(layout, labelled=layout.labelled is not False, pairs=self.ranks or layout.pairs)
         return read_corpus(data, layout, self.reporter)
 
     @abstractmethod
@@ -97,27 +106,55 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
             examples = without_strays(examples, self.reporter, self.settings.task, dev)
         if not examples:
             raise InputError("there are no examples to train on")
-        return self._prepare(examples, dev)
+        return self._prepare(*self._weighted(examples, dev))
 
     def learn(self, corpus: Prepared, *, checkpoint: FilePath | None = None, watch: Watch | None = None) -> Model:
         """The second half of `fit`."""
         self._loop = EpochLoop(self.reporter, checkpoint, watch)
         return self._learn(corpus, self._loop)
 
-    def cross_validate(self, corpus: Prepared) -> Scores | None:
+    def assess(self, model: Model, examples: Sequence[Example]) -> Scores:
+        """A model's figures on labelled examples, just as `predict` gives them."""
+        compiler, scorecard = Compiler(model=model, reporter=self.reporter), Scorecard(model.task, self.reporter)
+        for prediction in predict(compiler, compiler.sentences(examples), threads=1 if in_worker() else None):
+            scorecard.add(prediction.sentence, prediction.label, prediction.probabilities)
+        return scorecard.required()
+
+    def cross_validate(self, corpus: Prepared, *, baseline: bool = False) -> Scores | None:
         """Figures on text that training did not see, for a corpus with no dev set; None if it is too small.
 
-        A model is trained afresh for each fifth that is held out, until enough examples have been.
+        A model is trained afresh for each fifth that is held out, until enough examples have been. With `baseline`,
+        that model is the classical one.
         """
         groups = self._groups(corpus)
         distinct = list(dict.fromkeys(groups))
         if len(distinct) < 2 * _FOLDS:
             return None
         fold_of = dict(zip(distinct, np.random.default_rng(0).permutation(len(distinct)) % _FOLDS))
-        folds, answers = np.array([fold_of[group] for group in groups]), []
-        for fold in range(min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(groups)))):
-            answers.append(self._held_out(corpus, folds == fold))
+        folds, held_out = np.array([fold_of[group] for group in groups]), self._held_out
+        if baseline:
+            held_out = self._held_out_from_baseline
+        needed = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(groups)))
+        answers = [held_out(corpus, folds == fold) for fold in range(needed)]
         return score(corpus.task, *map(np.concatenate, zip(*answers)))
+
+    def split(self, corpus: Prepared) -> tuple[list[Example], list[Example]]:
+        """The examples that the corpus trains on, and those of its dev set."""
+        raise UsageError("this kind of model has no baseline to stand beside")
+
+    def _held_out_from_baseline(self, corpus: Prepared, held: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        kept, judged = (list(compress(self.split(corpus)[0], side)) for side in (~held, held))
+        return np.array(list(map(corpus.task.value, judged))), Baseline(corpus.task, kept).probabilities(judged)
+
+    def _weighted(self, examples: Sequence[Any], dev: Sequence[Any]) -> tuple[Sequence[Labelled], Sequence[Labelled]]:
+        if setting := self.settings.class_weight:
+            if not task.Task.infer(examples, self.settings.task).labels:
+                raise UsageError("--class-weight needs classes, and these labels are real values")
+            factors = class_weights(setting, examples)
+            examples, dev = weighted(examples, factors), weighted(dev, factors)
+        if not self.weighs_examples and any(example.weight != 1 for example in examples):
+            raise UsageError("this kind of model cannot weigh its examples")
+        return examples, dev
 
     @abstractmethod
     def _groups(self, corpus: Prepared) -> list[Hashable]:
@@ -125,7 +162,7 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
 
     @abstractmethod
     def _held_out(self, corpus: Prepared, held: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        """The right answers to the examples that are `held`, and those of a model that is trained on the others."""
+        """The right answers to the examples that are `held`, and what a model that is trained on the others finds."""
 
     @abstractmethod
     def _prepare(self, examples: Sequence[Labelled], dev: Sequence[Labelled]) -> Prepared: ...
@@ -157,16 +194,19 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         return [row for row, group in zip(rows, groups) if group not in held], dev
 
     def _example(self, row: Any, line: int) -> Example:
-        if isinstance(row, Example):
-            return row
-        place = Location("<rows>", line)
+        if isinstance(row, Example | Sentence):
+            return row.example if isinstance(row, Sentence) else row
+        place, takes_pairs = Location("<rows>", line), self.ranks or self.labels_pairs
         match list(row) if isinstance(row, Iterable) and not isinstance(row, str) else row:
-            case [str(query), str(candidate), relevance] if self.ranks:
-                return Example(query, place, str(relevance), second=candidate)
+            case [str(first), str(second), label] | [[str(first), str(second)], label] if takes_pairs:
+                return Example(first, place._replace(text=first), str(label), second=second)
             case [str(text), label] if not self.ranks:
                 return Example(text, place._replace(text=text), str(label))
+            case [Sentence() as sentence, label]:
+                return sentence.example._replace(label=str(label))
             case [given, label] if isinstance(given, IR) and not self.ranks:
                 given.verify()
                 return Example("", place, str(label), given)
         wanted = "(query, candidate, relevance)" if self.ranks else "(text, label)"
+        wanted += " or (first text, second text, label)" * self.labels_pairs
         raise InputError(f"expected {wanted}, not {row!r:.60}", place)

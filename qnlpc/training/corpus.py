@@ -20,6 +20,12 @@ from qnlpc.training.problem import Problem, plan, tape_identity
 _MANY_OBJECTS = 100_000
 
 
+def _weights(sentences: Sequence[Sentence]) -> Floats:
+    """A column with a mean of 1, so that the rate and the penalty keep their sense."""
+    weights = np.array([[sentence.weight] for sentence in sentences])
+    return weights / weights.mean()
+
+
 class PlannedCorpus:
     """Planned sentences with their labels. `values` and `targets` have "train", and "dev" unless that is empty."""
 
@@ -38,7 +44,7 @@ class PlannedCorpus:
         self.size, self.mapped = len(sentences), mapped
         sets = {"train": sentences, "dev": dev} if dev else {"train": sentences}
         self.values = {name: np.array(list(map(task.value, group))) for name, group in sets.items()}
-        self.targets = {name: task.targets(values) for name, values in self.values.items()}
+        self.targets = {name: task.targets(self.values[name]) * _weights(group) for name, group in sets.items()}
         training = evaluator(outcomes=task.outcomes, differentiable=differentiable)
         self.problem = Problem(compiler, sentences, training, masks=not mapped)
         self._dev = evaluator(outcomes=task.outcomes)
@@ -64,7 +70,7 @@ class PlannedCorpus:
         return self.problem.vocabulary.gather(self.dev_words)
 
     def identity(self) -> Iterator[object]:
-        yield from (self.compiler.definition, self.task, *self.values.values())
+        yield from (self.compiler.definition, self.task, *self.targets.values())
         yield from (*tape_identity(self.problem.evaluator.tape), *tape_identity(self._dev.tape))
 
     def measure(self, loss: Loss, angles: dict[str, Floats], survival: float) -> dict[str, float]:

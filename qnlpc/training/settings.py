@@ -5,9 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from qnlpc.ir.errors import UsageError
+
+if TYPE_CHECKING:
+    ClassWeight: TypeAlias = str | Mapping[Any, float]
+else:
+    ClassWeight = str  # The command makes a flag from it.
 
 # Below this many examples, a corpus has none to spare for a dev set, and restarts cost little.
 SMALL_CORPUS = 500
@@ -31,6 +36,8 @@ class Settings:
     """cross-entropy, sharpened-cross-entropy, squared-error, or your own `module:function`."""
     task: Literal["classes", "real"] | None = None
     """What the labels are. Default: real if they are fractions or many different numbers."""
+    class_weight: ClassWeight | None = None
+    """How much each class counts in the loss: `balanced`, for all classes alike, or factors as in `spam=5,ham=1`."""
     patience: int | None = None
     """Stop after this many epochs with no better dev loss; 0 never stops early. Default: 0 with a map, and
     otherwise a quarter of the epochs."""

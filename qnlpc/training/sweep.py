@@ -1,10 +1,9 @@
-"""Train over a grid of settings and several seeds, and compare the settings on the dev set."""
+"""Train over a grid of settings and several seeds, and compare the settings on a dev set or by folds."""
 
 from __future__ import annotations
 
 import math
 import pickle
-import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache, partial
@@ -18,15 +17,18 @@ import cloudpickle
 
 from qnlpc.corpus import Example
 from qnlpc.ir.errors import LimitError, QnlpcError, UsageError, suggest
-from qnlpc.model import DIAGRAM, Model
-from qnlpc.model.metrics import Scores, main_metric
+from qnlpc.model import DIAGRAM
+from qnlpc.model.task import Task
 from qnlpc.options import Options
 from qnlpc.parallel.workers import WORTH_SECONDS, Workers, in_worker
 from qnlpc.reporting import TolerantReporter
 from qnlpc.textfiles import read_bytes
 from qnlpc.training.api import make_trainer
 from qnlpc.training.base import BaseTrainer, Data
+from qnlpc.training.baseline import Baseline
+from qnlpc.training.folds import fold_numbers
 from qnlpc.training.settings import Settings
+from qnlpc.training.trials import Trial, metric_named
 
 MAX_TRIALS = 100_000
 # What can vary, with its default.
@@ -38,37 +40,16 @@ _HOLDOUT = 0.2
 _HORIZON = 1024
 
 
-class Trial(NamedTuple):
-    """One run. `scores` has the figures of "train" and "dev", unless `error` stopped the run."""
-
-    choice: dict[str, Any]
-    seed: int
-    scores: dict[str, Scores]
-    model: Model | None
-    error: QnlpcError | None = None
-
-    @property
-    def metric(self) -> str:
-        return main_metric(self.scores["dev"])
-
-    @property
-    def merit(self) -> float:
-        """Higher is better."""
-        return self.scores["dev"][self.metric] * (-1 if self.metric == "mean_squared_error" else 1)
-
-
-def mean_and_spread(trials: Sequence[Trial], part: str) -> tuple[float, float]:
-    """The metric's mean over the seeds, and its sample standard deviation."""
-    values = [trial.scores[part][trial.metric] for trial in trials]
-    return statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else math.nan
-
-
 def sweep(
     data: Data,
     dev: Data = (),
     grid: Mapping[str, Sequence[Any]] | None = None,
     seeds: int = 3,
     *,
+    test: Data = (),
+    folds: int | None = None,
+    metric: str | None = None,
+    baseline: bool = False,
     kind: str = DIAGRAM,
     options: Options | None = None,
     settings: Settings | None = None,
@@ -78,14 +59,19 @@ def sweep(
 ) -> Iterator[Trial]:
     """Yield a trial for each seed of each combination in `grid`: of `kind`, and the fields of `Options` and `Settings`.
 
-    Without `dev`, a fifth of the examples is held out: the same ones in every trial. `training` goes to the `Trainer`.
+    Without `dev` or `folds`, a fifth of the examples is held out: the same ones in every trial. `test` is scored, and
+    chooses nothing. `baseline` adds logistic regression on the same splits. `training` goes to the `Trainer`.
     """
-    settings = settings or Settings()
-    if not dev:
+    settings, metric = settings or Settings(), metric and metric_named(metric)
+    if dev and folds is not None:
+        raise UsageError("give either --dev or --folds; to use every example, cross-validate on both files")
+    if not dev and folds is None:
         if settings.holdout == 0:
             raise UsageError("a sweep compares on a dev set; give --dev, or a --holdout above 0")
         settings = replace(settings, holdout=settings.holdout or _HOLDOUT)
-    combinations = _combinations(_Run({}, kind, options or Options(), settings), grid or {}, seeds)
+    combinations = _combinations(
+        _Run({}, kind, options or Options(), settings), grid or {}, seeds * (1 if folds is None else max(folds, 1))
+    )
     # A slip in the last combination should not wait for all the others.
     trainers = (make_trainer(job.kind, job.options, job.settings, **training) for job in combinations)
     reader, *others = {trainer.ranks: trainer for trainer in trainers}.values()
@@ -93,12 +79,18 @@ def sweep(
         raise UsageError("kinds that rank cannot be compared with kinds that label")
     paths = {path for job in combinations for path in (job.options.lexicon, job.settings.start) if path}
     files = {path: read_bytes(path) for path in paths}
-    study = _Study(list(reader.examples(data)), list(reader.examples(dev)), files, training, skip_failures)
+    if baseline and reader.ranks:
+        raise UsageError("--baseline is for kinds that label; compare a ranker with `qnlpc rank --kind bm25`")
+    examples, held_out, tested = (list(reader.examples(part)) for part in (data, dev, test))
+    fold_of = [] if folds is None else fold_numbers(examples, folds, ranks=reader.ranks)
+    study = _Study(examples, held_out, tested, fold_of, metric, files, training, skip_failures)
+    parts: Sequence[int | None] = range(folds) if folds else [None]
     jobs = [
-        job._replace(settings=replace(job.settings, seed=seed))
-        for job in combinations
-        for seed in range(settings.seed, settings.seed + seeds)
+        job._replace(settings=replace(job.settings, seed=seed), fold=fold)
+        for job, fold, seed in product(combinations, parts, range(settings.seed, settings.seed + seeds))
     ]
+    if baseline:
+        jobs += [jobs[-1]._replace(fold=fold, is_baseline=True) for fold in parts]
     return _trials(study, jobs, workers or Workers())
 
 
@@ -107,19 +99,21 @@ class _Run(NamedTuple):
     kind: str
     options: Options
     settings: Settings
+    fold: int | None = None
+    is_baseline: bool = False
 
     @property
     def corpus_key(self) -> object:
         """Jobs with equal keys can share a prepared corpus."""
         settings = self.settings
         fixed = settings.optimizer, settings.task, settings.holdout, settings.angle_map, settings.can_map
-        return self.kind, self.options, *fixed, bool(settings.start)
+        return self.kind, self.options, *fixed, bool(settings.start), str(settings.class_weight), self.fold
 
 
-def _combinations(given: _Run, grid: Mapping[str, Sequence[Any]], seeds: int) -> list[_Run]:
+def _combinations(given: _Run, grid: Mapping[str, Sequence[Any]], runs: int) -> list[_Run]:
     if unknown := sorted(grid.keys() - VARIABLE.keys()):
         raise UsageError(f"{unknown[0]!r} is not an option that can vary{suggest(unknown[0], VARIABLE)}")
-    count = seeds * math.prod(map(len, grid.values()))
+    count = runs * math.prod(map(len, grid.values()))
     if count < 1:
         raise UsageError("a sweep needs at least one seed, and one value of each option")
     if count > MAX_TRIALS:
@@ -144,6 +138,9 @@ class _Study:
 
     examples: list[Example]
     dev: list[Example]
+    test: list[Example]
+    fold_of: list[int]
+    metric: str | None
     files: dict[str, bytes]
     training: dict[str, Any]
     skip_failures: bool
@@ -158,12 +155,12 @@ class _Study:
             keywords = {"reporter": TolerantReporter() if self.skip_failures else None}
             try:
                 trainer = make_trainer(job.kind, options, settings, **keywords | self.training)
-                model = self._fit(trainer, job.corpus_key)
-                if "dev" not in trainer.scores:
-                    raise QnlpcError("there are too few examples to hold any out; give --dev")
+                trial = self._baseline(trainer, job) if job.is_baseline else self._trained(trainer, job)
             except QnlpcError as error:
-                return Trial(job.choice, settings.seed, {}, None, error)
-        return Trial(job.choice, settings.seed, trainer.scores, model)
+                trial = Trial(
+                    {"baseline": "baseline"} if job.is_baseline else job.choice, settings.seed, {}, None, error
+                )
+        return trial._replace(fold=job.fold, ranked_by=self.metric)
 
     def repays_workers(self, jobs: Sequence[_Run]) -> bool:
         """Each worker must prepare a corpus of its own before it can help."""
@@ -171,15 +168,38 @@ class _Study:
         alone = len(corpora) * self.preparing_seconds + len(jobs) * self.learning_seconds
         return len(jobs) > 1 and alone > WORTH_SECONDS + 2 * self.preparing_seconds
 
-    def _fit(self, trainer: BaseTrainer[Any, Any], key: object) -> Model:
-        start = process_time()
-        if key not in self._prepared:
-            self._prepared.clear()
-            self._prepared[key] = trainer.prepare(trainer.labelled(self.examples), trainer.labelled(self.dev))
-            self.preparing_seconds, start = process_time() - start, process_time()
-        model = trainer.learn(self._prepared[key])
+    def _trained(self, trainer: BaseTrainer[Any, Any], job: _Run) -> Trial:
+        corpus, start = self._corpus(trainer, job), process_time()
+        model = trainer.learn(corpus)
+        judged = {"dev": self._fold(job, held=True), "test": self.test}
+        scores = trainer.scores | {part: trainer.assess(model, some) for part, some in judged.items() if some}
         self.learning_seconds = process_time() - start
-        return model
+        if "dev" not in scores:
+            raise QnlpcError("there are too few examples to hold any out; give --dev")
+        return Trial(job.choice, job.settings.seed, scores, model)
+
+    def _baseline(self, trainer: BaseTrainer[Any, Any], job: _Run) -> Trial:
+        examples, dev = self._fold(job, held=False), self.dev or self._fold(job, held=True)
+        if not dev:
+            examples, dev = trainer.split(self._corpus(trainer, job))
+        baseline = Baseline(Task.infer(examples, job.settings.task), examples)
+        judged = {"train": examples, "dev": dev, "test": self.test}
+        scores = {part: baseline.assess(some) for part, some in judged.items() if some or part == "dev"}
+        return Trial({"baseline": baseline.name}, 0, scores, None)
+
+    def _fold(self, job: _Run, *, held: bool) -> list[Example]:
+        if job.fold is None:
+            return [] if held else self.examples
+        return [example for example, fold in zip(self.examples, self.fold_of) if (fold == job.fold) == held]
+
+    def _corpus(self, trainer: BaseTrainer[Any, Any], job: _Run) -> object:
+        if (key := job.corpus_key) not in self._prepared:
+            start = process_time()
+            self._prepared.clear()
+            examples = trainer.labelled(self._fold(job, held=False))
+            self._prepared[key] = trainer.prepare(examples, trainer.labelled(self.dev))
+            self.preparing_seconds = process_time() - start
+        return self._prepared[key]
 
     def _local(self, path: str | None, folder: Path) -> str | None:
         if path is None or not in_worker():

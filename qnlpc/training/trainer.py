@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.compiler import Compiler
-from qnlpc.corpus import Layout
+from qnlpc.corpus import Example, Layout
 from qnlpc.evaluation import Evaluator
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.recurrent import Sequential
-from qnlpc.ir.errors import UsageError
+from qnlpc.ir.diagram import Diagram
+from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.support.collector import collector_paused
 from qnlpc.model import Model
@@ -49,6 +50,8 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
     `sampler` makes a sampler from a compiler, for training on shots; `loss` is a function of your own.
     Other keyword arguments go to the `Compiler`.
     """
+
+    labels_pairs = True
 
     def __init__(
         self,
@@ -103,7 +106,7 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
             examples, dev = compiler.reread(examples), compiler.reread(dev)
         if (rooted := compiler.with_common_root(examples)) is not compiler:
             compiler, examples, dev = rooted, rooted.rerooted(examples), rooted.rerooted(dev)
-        task = Task.infer(examples, self.settings.task)
+        task = replace(Task.infer(examples, self.settings.task), pairs=_are_pairs([*examples, *dev]))
         compiler = with_ansatz(compiler, self._options, self.settings, examples, task.outcomes)
         wants_map = compiler.definition.encoder or self.settings.angle_map or compiler.ansatz.neutral_at_zero
         mapped = bool(wants_map) and self.settings.can_map
@@ -118,10 +121,11 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         weights = loop.run(learner, learner.schedule._replace(keeps_last=self._keep_last))
         self.probabilities = corpus.probabilities(learner.angles(weights))
         task = corpus.task
-        self._scores = {
-            name: score(task, corpus.values[name], task.decide(rows)) for name, rows in self.probabilities.items()
-        }
+        self._scores = {name: score(task, corpus.values[name], rows) for name, rows in self.probabilities.items()}
         return self.kind.model(corpus.compiler.definition, task, learner.trained(weights))
+
+    def split(self, corpus: PlannedCorpus) -> tuple[list[Example], list[Example]]:
+        return [each.example for each in corpus.sentences], [each.example for each in corpus.dev]
 
     def _groups(self, corpus: PlannedCorpus) -> list[Hashable]:
         return list(map(_group, corpus.sentences))
@@ -136,8 +140,9 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         angles = learner.trained(EpochLoop().run(learner, learner.schedule))
         evaluator = self._evaluator(outcomes=task.outcomes, single_use=True)
         for sentence in compress(corpus.sentences, held):
-            plan(compiler, sentence, evaluator)
-        return corpus.values["train"][held], task.decide(evaluator.bind(angles.of).evaluate().probabilities)
+            diagram = angles.damped(sentence.ir) if isinstance(sentence.ir, Diagram) else sentence.ir
+            plan(compiler, sentence._replace(ir=diagram), evaluator)
+        return corpus.values["train"][held], evaluator.bind(angles.of).evaluate().probabilities
 
     def _learner(self, corpus: PlannedCorpus) -> MapLearner | AngleLearner:
         if corpus.mapped:
@@ -145,6 +150,13 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
         return AngleLearner(
             corpus, self.settings, self._loss, self._sampler(corpus.compiler) if self._sampler else None
         )
+
+
+def _are_pairs(sentences: Sequence[Sentence]) -> bool:
+    pairs = bool(sentences[0].sides)
+    if odd := next((each for each in sentences if bool(each.sides) != pairs), None):
+        raise InputError("a model labels either single texts or pairs, and these examples have both", odd.place)
+    return pairs
 
 
 def _group(sentence: Sentence) -> Hashable:

@@ -288,7 +288,7 @@ def test_files_pairs_and_examples_give_one_model():
     assert len({api.train(source, epochs=2).arrays["angles"].tobytes() for source in sources}) == 1
 
 
-@pytest.mark.parametrize("row", ["Owls sleep.", (math.nan, "a"), ("Owls sleep.", "Mice wait.", 1), 7])
+@pytest.mark.parametrize("row", ["Owls sleep.", (math.nan, "a"), ("Owls sleep.", "Mice wait.", "Foxes hunt.", 1), 7])
 def test_a_malformed_row_is_named(row):
     with pytest.raises(api.QnlpcError, match=r"<rows>:2:1: expected \(text, label\)"):
         api.train([("Mice wait.", "b"), row])
