@@ -16,6 +16,7 @@ _HOMES = {
     "Classifier": "training.estimator",
     "Compiler": "compiler",
     "DeviceSettings": "sampling.settings",
+    "Inspector": "inspection.inspector",
     "Layout": "corpus",
     "Model": "model",
     "Options": "options",
@@ -31,6 +32,7 @@ _HOMES = {
     "Trainer": "training",
     "Workers": "parallel",
     "draw": "drawing",
+    "explain": "inspection.explanation",
     "read_corpus": "corpus",
     "spread": "parallel",
     "sweep": "training.sweep",
@@ -51,6 +53,8 @@ if TYPE_CHECKING:
     from qnlpc.emitters.folder import write_folder as write_folder
     from qnlpc.emitters.folder import write_stream as write_stream
     from qnlpc.frontend import Sentence as Sentence
+    from qnlpc.inspection.explanation import explain as explain
+    from qnlpc.inspection.inspector import Inspector as Inspector
     from qnlpc.ir.errors import QnlpcError as QnlpcError
     from qnlpc.model import Model as Model
     from qnlpc.options import Options as Options

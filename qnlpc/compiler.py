@@ -35,6 +35,7 @@ from qnlpc.textfiles import FilePath
 if TYPE_CHECKING:
     from qnlpc.evaluation import Result
     from qnlpc.model import Model
+    from qnlpc.states import State
 
 Text: TypeAlias = Sentence | Example | str | IR
 
@@ -102,6 +103,12 @@ class Compiler:
         other = copy(self)
         pipeline = Pipeline(self.manager, definition, self._level, self._optimisations, reuse=self._reuse)
         vars(other).update(definition=definition, frontend=Frontend(definition, self.manager), pipeline=pipeline)
+        return other
+
+    def with_reporter(self, reporter: Reporter) -> Compiler:
+        """The same compiler, with its notes and failures sent elsewhere."""
+        other = copy(self)
+        vars(other).update(reporter=reporter)
         return other
 
     def with_common_root(self, sentences: Iterable[Sentence]) -> Compiler:
@@ -202,6 +209,12 @@ class Compiler:
                 self.reporter.fail(error, sentence.place)
             else:
                 yield result
+
+    def states(self, sentences: Iterable[Text] | Text, backend: str | None = None) -> Iterator[tuple[Sentence, State]]:
+        """Each sentence with its exact state, which has its amplitudes, its density matrix and its Bloch vectors."""
+        from qnlpc.states import states_of
+
+        return states_of(self.sentences(sentences), self.network, self.angles, self.reporter, backend)
 
     def sentence(self, item: Text) -> Sentence:
         """Parse one text, unless it is parsed already."""

@@ -21,6 +21,7 @@ COMMANDS = {
     "run": "Evaluate sentences.",
     "train": "Train a model on labelled sentences.",
     "predict": "Label sentences with a trained model.",
+    "inspect": "Show what a model is, and what it has learnt.",
     "similar": "Measure the overlap of two words, sentences or texts.",
     "rank": "Score candidate answers or documents for each query.",
     "draw": "Draw derivations, diagrams and circuits.",

@@ -18,7 +18,7 @@ INPUTS = {
     "baseline", "config", "dev", "documents", "encoder", "examples", "file", "files", "lexicon", "model", "params",
     "qrels", "start", "test", "texts", "vectors",
 }  # fmt: skip
-OUTPUTS = {"log", "metrics", "output", "plot", "report", "table", "write_qrels"}
+OUTPUTS = {"bloch", "log", "metrics", "output", "plot", "report", "table", "write_qrels"}
 _WRITING_FOLDERS = {("compile",), ("similar",)}
 _WRITING_CHECKPOINTS = {("train",), ("similar", "train-pairs"), ("similar", "train-words")}
 _MAKING_FOLDERS = {"compile", "draw"}

@@ -1,6 +1,7 @@
 """`qnlpc predict`."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
@@ -12,6 +13,7 @@ from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
 from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout
+from qnlpc.inspection.explanation import explained, require_explainable
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model.base import Prediction
@@ -27,6 +29,7 @@ def command(
     *files: str,
     model: str,
     json: bool = False,
+    explain: bool = False,
     metrics: str | None = None,
     baseline: str | None = None,
     backend: str | None = None,
@@ -47,6 +50,8 @@ def command(
         The model file that `qnlpc train` wrote.
     json
         Print one JSON object per sentence.
+    explain
+        Give each word's share in the probability of the label.
     metrics
         Write the evaluation report to this file, as JSON.
     baseline
@@ -61,15 +66,18 @@ def command(
     compiler, reporter = make_compiler(options, optimisation, model=model)
     assert compiler.model is not None
     classical, judged = _baseline(compiler, baseline, layout) if baseline else None, []
-    if sampler := chosen_sampler(compiler, backend, device, workers):
-        predictions = predict(compiler, compiler.read(*files, layout=layout), sampler)
+    if explain:
+        require_explainable(compiler.model)
+    predictions: Iterable[Prediction]
+    if (sampler := chosen_sampler(compiler, backend, device, workers)) or explain:
+        predictions = predict(compiler, compiler.read(*files, layout=layout), sampler or backend, threads=threads)
     else:
         predictions = predicted(compiler, files, backend, threads, workers, layout=layout)
+    predictions = tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty())
 
     count, scorecard = 0, Scorecard(compiler.model.task, reporter)
-    for prediction in tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty()):
+    for prediction in _printed_with_shares(compiler, predictions, json) if explain else _printed(predictions, json):
         count += 1
-        show(dumps(_record(prediction)) if json else _row(prediction))
         scorecard.add(prediction.sentence, prediction.label, prediction.probabilities)
         if classical:
             judged.append(prediction.sentence.example)
@@ -90,6 +98,19 @@ def _baseline(compiler: Compiler, file: str, layout: Layout | None) -> "Baseline
 
     assert compiler.model is not None
     return Baseline(compiler.model.task, list(compiler.examples([file], replace(layout or Layout(), labelled=True))))
+
+
+def _printed(predictions: Iterable[Prediction], json: bool) -> Iterator[Prediction]:
+    for prediction in predictions:
+        show(dumps(_record(prediction)) if json else _row(prediction))
+        yield prediction
+
+
+def _printed_with_shares(compiler: Compiler, predictions: Iterable[Prediction], json: bool) -> Iterator[Prediction]:
+    for each in explained(compiler, predictions):
+        shares = {"blank": each.blank, "shares": list(zip(each.words, each.shares.tolist()))}
+        show(dumps(_record(each.prediction) | shares) if json else f"{_row(each.prediction)}\n\t{each.text()}")
+        yield each.prediction
 
 
 def _record(prediction: Prediction) -> dict[str, object]:

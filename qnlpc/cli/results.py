@@ -10,7 +10,10 @@ from qnlpc.cli.console import show
 
 if TYPE_CHECKING:
     from qnlpc.evaluation import Result
+    from qnlpc.frontend import Sentence
+    from qnlpc.ir.gates import Matrix
     from qnlpc.sampling.results import Sample
+    from qnlpc.states import State
 
 
 def print_exact(results: Iterable[Result], backend: str | None, json: bool) -> int:
@@ -28,6 +31,25 @@ def print_exact(results: Iterable[Result], backend: str | None, json: bool) -> i
             )
             show(f"{sentence.line:>4}  {numbers}  {sentence.text}")
     return count
+
+
+def print_states(states: Iterable[tuple[Sentence, State]], json: bool) -> int:
+    count = 0
+    for sentence, state in states:
+        count += 1
+        if json:
+            record = {"line": sentence.line, "text": sentence.text, "log_norm": state.log_norm}
+            print(dumps(record | {"probabilities": state.density_matrix.diagonal().real.tolist()} | state.record()))
+        else:
+            show("\n      ".join([f"{sentence.line:>4}  {sentence.text}", *matrix_lines(state.entries)]))
+    return count
+
+
+def matrix_lines(values: Matrix) -> list[str]:
+    """A vector or a matrix, without its imaginary parts if they all round to zero."""
+    is_real = abs(values.imag).max() < 5e-5
+    rows = values.reshape(-1, values.shape[-1])
+    return ["  ".join(f"{x.real:+z.4f}" + ("" if is_real else f"{x.imag:+z.4f}i") for x in row) for row in rows]
 
 
 def print_samples(samples: Iterable[Sample], json: bool) -> None:

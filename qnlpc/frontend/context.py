@@ -80,24 +80,28 @@ def spellings(word: str) -> set[str]:
 
 def sources(box: Box) -> tuple[str, str]:
     """The words that a box may come from: a part of a word is named like `knows:open`."""
-    return str(box.name), box.name.rpartition(":")[0]
+    name = box.name.removesuffix(side_of(box.name))
+    return str(name), name.rpartition(":")[0]
 
 
-def in_context(boxes: Sequence[Box], words: Sequence[str], vectors: NDArray[np.float16]) -> tuple[Box, ...]:
-    """The boxes, with the vector of the word that each comes from. A word that recurs is matched in order.
-
-    A box that is no word stays as it is.
-    """
+def word_places(boxes: Sequence[Box], words: Sequence[str]) -> list[int | None]:
+    """The number of the word that each box comes from, if any. A word that recurs is matched in order."""
     places: dict[str, list[int]] = defaultdict(list)
     for place, word in enumerate(words):
         for spelling in spellings(word):
             places[spelling].append(place)
     turns: dict[str, Iterator[int]] = {}
-    result = []
-    for box in boxes:
-        if found := next(filter(None, map(places.get, sources(box))), None):
-            box = box._replace(
-                name=WordInContext(box.name, vectors[next(turns.setdefault(box.name, cycle(found)))].tobytes())
-            )
-        result.append(box)
-    return tuple(result)
+
+    def place_of(box: Box) -> int | None:
+        found = next(filter(None, map(places.get, sources(box))), None)
+        return next(turns.setdefault(str(box.name), cycle(found))) if found else None
+
+    return list(map(place_of, boxes))
+
+
+def in_context(boxes: Sequence[Box], words: Sequence[str], vectors: NDArray[np.float16]) -> tuple[Box, ...]:
+    """The boxes, with the vector of the word that each comes from. A box that is no word stays as it is."""
+    return tuple(
+        box if place is None else box._replace(name=WordInContext(box.name, vectors[place].tobytes()))
+        for box, place in zip(boxes, word_places(boxes, words))
+    )

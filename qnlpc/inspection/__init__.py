@@ -1,0 +1,1 @@
+"""What a trained model has learnt, and why it gives an answer."""
