@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -20,15 +20,19 @@ from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.backends.tape import Tape
+from qnlpc.backends.threads import start, usable_cores, wait_for
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.gates import Matrix
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
-    from queue import SimpleQueue
 
 EXACT_BACKENDS = ("jit", "numpy")
-LOSSES = {"cross-entropy": runtime.CROSS_ENTROPY, "squared-error": runtime.SQUARED_ERROR}
+LOSSES = {
+    "cross-entropy": runtime.CROSS_ENTROPY,
+    "squared-error": runtime.SQUARED_ERROR,
+    "sharpened-cross-entropy": runtime.SHARPENED,
+}
 # Waking a thread takes tens of microseconds, so each needs a good deal more work than that.
 _NANOSECONDS_PER_THREAD = 100_000
 # Python sees Ctrl-C only between native calls, so the main thread makes none that is priced above this. A call can
@@ -77,47 +81,9 @@ def _executor(backend: str) -> Executor:
     return JitExecutor()
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _thread_pool(process: int) -> SimpleQueue[tuple[Future[None], Callable[[], None]]]:
-    """A queue that threads take calls from. There is one per process, as a forked child inherits no threads.
-
-    A `ThreadPoolExecutor` that is interrupted as it starts a thread loses track of it, and Python then never exits.
-    """
-    from queue import SimpleQueue
-
-    calls: SimpleQueue[tuple[Future[None], Callable[[], None]]] = SimpleQueue()
-
-    def serve() -> None:
-        while True:
-            _complete(*calls.get())
-
-    for _ in range(usable_cores()):
-        threading.Thread(target=serve, name="qnlpc", daemon=True).start()
-    return calls
-
-
-def _complete(future: Future[None], call: Callable[[], None]) -> None:
-    if future.set_running_or_notify_cancel():
-        try:
-            call()
-        except Exception as error:
-            future.set_exception(error)
-        else:
-            future.set_result(None)
-
-
-def _wait_for(future: Future[None]) -> None:
-    """Wait in short spells, since a signal does not end a plain wait on every system."""
-    while True:
-        try:
-            return future.result(timeout=0.1)
-        except TimeoutError:
-            if future.done():
-                return future.result()
+def _table(rows: Sequence[tuple[int, ...]], columns: int) -> Ints:
+    """`np.array` is several times slower on named tuples."""
+    return np.fromiter(chain.from_iterable(rows), np.int32, len(rows) * columns).reshape(-1, columns)
 
 
 def _slot_addresses(columns: WordRow, count: int) -> Ints | slice:
@@ -149,7 +115,7 @@ class Engine:
         self.tape = tape
         self.backend = backend or default_backend()
         self.outcomes = outcomes or max((sentence.outcomes for sentence in tape.sentences), default=1)
-        self._executor = executor = _executor(self.backend)
+        self.executor = executor = _executor(self.backend)
         self._threads = max(1, threads or usable_cores()) if executor.native else 1
         self._native, self._differentiable = executor.native, differentiable
         table_size = -(-tape.table_size // 8) * 8
@@ -164,8 +130,8 @@ class Engine:
         steps = np.array(tape.steps, np.int32).reshape(-1, 4)
         limits = NOTHING_LISTED if not executor.native else ONE_PASS if single_use else MANY_PASSES
         steps, kernels, listed, offsets = select_kernels(steps, list(tape.kernels), limits)
-        words = np.array(tape.words, np.int32).reshape(-1, len(WordRow._fields))
-        sentences = np.array(tape.sentences, np.int32).reshape(-1, len(SentenceRow._fields))
+        words = _table(tape.words, len(WordRow._fields))
+        sentences = _table(tape.sentences, len(SentenceRow._fields))
         circuits, word_kinds, word_costs = words_in_lanes(tape, allowed=executor.native and differentiable)
         self._machine = machine = Machine(
             steps=steps,
@@ -193,6 +159,7 @@ class Engine:
             probabilities=np.zeros(rows * self.outcomes),
             log_norms=np.zeros(rows),
             targets=np.zeros(loss_rows * self.outcomes),
+            sharpness=np.full(1, 2, np.int32),
             cotangents=np.zeros(loss_rows * (self.outcomes + 1)),
             losses=np.zeros(rows),
             adjoints=aligned_zeros(table_size * self._max_chunks),
@@ -222,7 +189,7 @@ class Engine:
         )
         self._whole_tape_selected = self._unfinished = False
         self._running: list[Future[None]] = []
-        self._select(None)
+        self.select(None)
 
     @property
     def angles(self) -> Floats:
@@ -239,13 +206,22 @@ class Engine:
         return self._machine.targets.reshape(-1, self.outcomes)
 
     @property
+    def sharpness(self) -> int:
+        """The power to which the sharpened cross-entropy raises the probabilities."""
+        return int(self._machine.sharpness[0])
+
+    @sharpness.setter
+    def sharpness(self, power: int) -> None:
+        self._machine.sharpness[0] = power
+
+    @property
     def moments(self) -> Floats:
         """Adam's state, to save or to write into."""
         return self._machine.moments
 
     def evaluate(self, batch: ArrayLike | None = None) -> Results:
         """Run the sentences numbered in `batch`, or all of them."""
-        self._select(batch)
+        self.select(batch)
         self._compute_words()
         self._compute_sentences(self._sentence_cost, self._shares(self._sentence_cost), runtime.NO_LOSS, 0.0)
         machine, rows = self._machine, self._rows
@@ -261,13 +237,13 @@ class Engine:
 
     def loss_and_gradient(self, batch: ArrayLike | None = None, loss: str = "cross-entropy") -> tuple[float, Floats]:
         """The batch's mean loss against `targets`, and its gradient in all angles."""
-        self._select(batch)
+        self.select(batch)
         self._differentiate(LOSSES[loss])
         return self._mean_loss(), self._gradient()
 
     def pullback(self, probabilities: ArrayLike, log_norms: ArrayLike = 0.0, batch: ArrayLike | None = None) -> Floats:
         """The gradient of any loss in all angles, given its slopes in the batch's results."""
-        self._select(batch)
+        self.select(batch)
         self._give(probabilities, log_norms)
         self._differentiate(runtime.GIVEN_COTANGENTS)
         return self._gradient()
@@ -280,19 +256,30 @@ class Engine:
         loss: str | Floats = "cross-entropy",
         survival: float = 0.0,
     ) -> float:
-        """One update, `step` counting from 1; returns the mean loss before it.
+        """One update, `step` counting from 1; returns the mean loss before it. See `differentiate`."""
+        self.select(batch)
+        self.differentiate(loss, survival)
+        self._run(runtime.adam, self._word_cost / 8, self._words, step, rate)
+        return self._mean_loss()
+
+    def differentiate(self, loss: str | Floats, survival: float = 0.0) -> None:
+        """Find the slopes in the angles of the batch that was last selected.
 
         In place of a built-in loss's name, `loss` may be any loss's slopes in the batch's probabilities.
         `survival` weighs a reward for the mean log norm, which is the log of how many shots are kept.
         """
-        self._select(batch)
         if isinstance(loss, str):
             self._differentiate(LOSSES[loss], survival)
         else:
             self._give(loss, 0.0)
             self._differentiate(runtime.GIVEN_COTANGENTS, survival)
-        self._run(runtime.adam, self._word_cost / 8, self._words, step, rate)
-        return self._mean_loss()
+
+    def over_words(
+        self, entry_point: Callable[..., None], record: tuple[Any, ...], nanoseconds: float
+    ) -> Callable[[], None]:
+        """A call of an entry point on the batch's words, each of which has this price. One thread does them all."""
+        calls = [self.executor.bind(entry_point, self._machine, self._workers[0], record)]
+        return lambda: self._share(calls, nanoseconds * self._words, (self._words,), shared=False)
 
     def _gradient(self) -> Floats:
         """The machine's gradient is stale for words outside the batch, so only the batch's are copied."""
@@ -304,7 +291,7 @@ class Engine:
 
     @cached_property
     def _copy_gradient(self) -> Callable[..., None]:
-        return self._executor.bind(runtime.copy_gradient, self._machine)
+        return self.executor.bind(runtime.copy_gradient, self._machine)
 
     def _mean_loss(self) -> float:
         return float(np.add.reduce(self._machine.losses[: self._rows])) / max(1, self._rows)
@@ -313,7 +300,8 @@ class Engine:
         cotangents = self._machine.cotangents.reshape(-1, self.outcomes + 1)[: self._rows]
         cotangents[:, :-1], cotangents[:, -1] = probabilities, log_norms
 
-    def _select(self, batch: ArrayLike | None) -> None:
+    def select(self, batch: ArrayLike | None) -> None:
+        """Choose the sentences to work on, by number, or else all."""
         if self._unfinished:
             self._recover()
         if batch is None and self._whole_tape_selected:
@@ -384,7 +372,11 @@ class Engine:
         lanes: LaneWork | None = None,
     ) -> None:
         """Call an entry point of the runtime, whose work has this price. Unless `shared`, one thread does it all."""
-        calls = self._calls.get(entry_point) or self._bind(entry_point, lanes)
+        self._share(self._calls.get(entry_point) or self._bind(entry_point, lanes), nanoseconds, arguments, shared)
+
+    def _share(
+        self, calls: list[Callable[..., None]], nanoseconds: float, arguments: Sequence[float], shared: bool
+    ) -> None:
         if nanoseconds < 2 * _NANOSECONDS_PER_THREAD or not self._native:
             return calls[0](0, 1, *arguments)
         watching = nanoseconds > _NANOSECONDS_UNWATCHED and threading.current_thread() is threading.main_thread()
@@ -396,11 +388,11 @@ class Engine:
 
                 # Noted before it is queued, so that no interruption leaves a call running unseen.
                 running.append(Future())
-                _thread_pool(os.getpid()).put((running[-1], partial(calls[share], share, shares, *arguments)))
+                start(running[-1], partial(calls[share], share, shares, *arguments))
             if not watching:
                 calls[0](0, shares, *arguments)
             for future in running:
-                _wait_for(future)
+                wait_for(future)
         except BaseException:
             self._unfinished = True
             self._stop()
@@ -411,14 +403,14 @@ class Engine:
         calls = []
         for thread, worker in enumerate(self._workers):
             tables = (lanes.circuits, lanes.grouping, lanes.registers[thread]) if lanes else ()
-            calls.append(self._executor.bind(entry_point, self._machine, worker, *tables))
+            calls.append(self.executor.bind(entry_point, self._machine, worker, *tables))
         return self._calls.setdefault(entry_point, calls)
 
     def _stop(self) -> None:
         self._machine.stop[0] = 1
         for future in self._running:
             if not future.cancel():
-                _wait_for(future)
+                wait_for(future)
 
     def _recover(self) -> None:
         """Clear what an interrupted call left half done."""

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from qnlpc.ir.support.arrays import Floats
 
 Ints: TypeAlias = NDArray[np.int32]
+Singles: TypeAlias = NDArray[np.float32]
 Forward: TypeAlias = Callable[[Floats, Floats, Floats, Ints], float]
 Backward: TypeAlias = Callable[[Floats, Floats, Floats, Floats, Floats, Floats, Ints], None]
 
@@ -46,11 +47,12 @@ class Axis(NamedTuple):
 
 
 class Contraction(NamedTuple):
-    """c = Σ a·b, where either factor may be conjugated first."""
+    """c = Σ a·b, where either factor may be conjugated first. `real` tensors store no imaginary parts."""
 
     axes: tuple[Axis, ...]
     conjugate_a: bool = False
     conjugate_b: bool = False
+    real: bool = False
 
     @property
     def products(self) -> int:
@@ -64,9 +66,14 @@ class Contraction(NamedTuple):
         """The contractions that give da from (dc, b) and db from (dc, a)."""
         alike = self.conjugate_a == self.conjugate_b
         return (
-            Contraction(tuple(Axis(size, c, b, a) for size, a, b, c in self.axes), self.conjugate_a, alike),
-            Contraction(tuple(Axis(size, c, a, b) for size, a, b, c in self.axes), self.conjugate_b, alike),
+            Contraction(tuple(Axis(size, c, b, a) for size, a, b, c in self.axes), self.conjugate_a, alike, self.real),
+            Contraction(tuple(Axis(size, c, a, b) for size, a, b, c in self.axes), self.conjugate_b, alike, self.real),
         )
+
+
+def aligned(length: int) -> int:
+    """Round up to whole 32-byte vectors."""
+    return -(-length // 4) * 4
 
 
 def contraction(
@@ -174,10 +181,76 @@ class Rescale:
         return forward, backward
 
 
+@dataclass(frozen=True)
+class Copy:
+    """c = a."""
+
+    size: int
+
+    def functions(self) -> tuple[Forward, Backward]:
+        length = 2 * self.size
+
+        def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
+            c[:length] = a[:length]
+            return 0.0
+
+        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
+            da[:length] += dc[:length]
+
+        return forward, backward
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """c = the real coordinates of the qubit a's density matrix, along |0⟩⟨0|, |1⟩⟨1|, X/√2 and Y/√2."""
+
+    size = 4
+
+    def functions(self) -> tuple[Forward, Backward]:
+        root = math.sqrt(2)
+
+        def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
+            c[0] = a[0] * a[0] + a[2] * a[2]
+            c[1] = a[1] * a[1] + a[3] * a[3]
+            c[2] = root * (a[0] * a[1] + a[2] * a[3])
+            c[3] = root * (a[0] * a[3] - a[2] * a[1])
+            return 0.0
+
+        def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
+            da[0] += 2.0 * dc[0] * a[0] + root * (dc[2] * a[1] + dc[3] * a[3])
+            da[1] += 2.0 * dc[1] * a[1] + root * (dc[2] * a[0] - dc[3] * a[2])
+            da[2] += 2.0 * dc[0] * a[2] + root * (dc[2] * a[3] - dc[3] * a[1])
+            da[3] += 2.0 * dc[1] * a[3] + root * (dc[2] * a[2] + dc[3] * a[0])
+
+        return forward, backward
+
+
+@dataclass(frozen=True)
+class Merge:
+    """c = the box a on two vectors of this size, rescaled. b holds them, and then the factor, each `stride` apart."""
+
+    size: int
+    real: bool = False
+
+    @property
+    def rescale(self) -> Rescale:
+        return Rescale(self.size // 2 if self.real else self.size)
+
+    @property
+    def stride(self) -> int:
+        return aligned(self.size if self.real else 2 * self.size)
+
+    def contractions(self) -> tuple[Contraction, Contraction]:
+        """The box with the first vector, and the matrix that this gives with the second."""
+        n = self.size
+        first, second = (Contraction((Axis(n, rest, 1, 0), Axis(rest, 1, 0, 1)), real=self.real) for rest in (n * n, n))
+        return first, second
+
+
 class Unrolled(NamedTuple):
     """The pairs of rows that each angle of a small circuit turns. Only the JIT has it, as a `lanes.Turning`."""
 
     pairs: tuple[tuple[tuple[int, int], ...], ...]
 
 
-Kernel: TypeAlias = Contraction | Rotation | Weights | Rescale
+Kernel: TypeAlias = Contraction | Rotation | Weights | Rescale | Copy | Coordinates | Merge

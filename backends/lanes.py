@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qnlpc.backends.kernels import Floats, Ints
 
@@ -21,10 +22,10 @@ Turning: TypeAlias = Callable[[Lanes, Lanes, Lanes, Lanes], None]
 """Takes cosines and sines, a state, its adjoint and the slopes. Going forward, it leaves the last two alone."""
 
 
-def aligned_zeros(length: int) -> Floats:
+def aligned_zeros(length: int, dtype: type = np.float64) -> NDArray[Any]:
     """Zeros that start on a cache line."""
-    block = np.zeros(length + 8)
-    start = -block.ctypes.data % 64 // 8
+    block: NDArray[Any] = np.zeros(length + 16, dtype)
+    start = -block.ctypes.data % 64 // block.itemsize
     return block[start : start + length]
 
 
@@ -33,7 +34,16 @@ def at_once(first: int, last: int) -> list[Any]:
     return [np.arange(first, last)]
 
 
-def summed(terms: Floats) -> Floats:
+def in_blocks(first: int, last: int) -> list[Any]:
+    """As `at_once`, where no two rounds touch an entry that either writes. Its vector code needs no checks or masks."""
+    return at_once(first, last)
+
+
+def prefetch(array: NDArray[Any]) -> None:
+    """Start to bring the array's first entries into the cache."""
+
+
+def summed(terms: NDArray[Any]) -> Any:
     """What the rounds of `at_once` add to a sum."""
     return terms.sum(0)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from qnlpc.backends.blocked import contract_in_blocks
-from qnlpc.backends.kernels import LONG_PRODUCTS, A, B, Backward, C, Contraction, Floats, Forward, Ints, Kernel
+from qnlpc.backends.kernels import LONG_PRODUCTS, A, B, Backward, C, Contraction, Floats, Forward, Ints, Kernel, Merge
 from qnlpc.ir.gates import Matrix
 
 # From this many multiplications on, BLAS repays the time that einsum takes to reach it.
@@ -31,6 +31,8 @@ class NumpyExecutor:
 
 @lru_cache(maxsize=4096)
 def _functions(kernel: Kernel) -> tuple[Forward, Backward]:
+    if isinstance(kernel, Merge):
+        return _merge(kernel)
     if not isinstance(kernel, Contraction):
         return kernel.functions()
     product, left, right = map(_einsum, (kernel, *kernel.adjoints()))
@@ -44,6 +46,31 @@ def _functions(kernel: Kernel) -> tuple[Forward, Backward]:
         for gradient, result in ((da, left(dc, b)), (db, right(dc, a))):
             gradient[: len(result)] += result.real
             gradient[len(result) : 2 * len(result)] += result.imag
+
+    return forward, backward
+
+
+def _merge(kernel: Merge) -> tuple[Forward, Backward]:
+    size, stride, (rescale, rescale_back) = kernel.size, kernel.stride, kernel.rescale.functions()
+
+    def read(floats: Floats, count: int = size) -> Matrix | Floats:
+        return floats[:count] if kernel.real else floats[:count] + 1j * floats[count : 2 * count]
+
+    def stored(tensor: Matrix | Floats) -> Floats:
+        return np.ravel(tensor.real if kernel.real else (tensor.real, tensor.imag))
+
+    def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
+        result = stored(read(b[stride:]) @ (read(b) @ read(a, size**3).reshape(size, -1)).reshape(size, size))
+        c[: len(result)] = result
+        return rescale(a, b[2 * stride :], c, stop)
+
+    def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
+        rescale_back(a, b[2 * stride :], c, da, db, dc, stop)
+        left, right, slope = read(b).conj(), read(b[stride:]).conj(), read(dc)
+        matrix = read(a, size**3).conj().reshape(size, size, size) @ slope
+        slopes = np.outer(np.outer(left, right), slope), matrix @ right, left @ matrix
+        for gradient, result in zip((da, db, db[stride:]), map(stored, slopes)):
+            gradient[: len(result)] += result
 
     return forward, backward
 

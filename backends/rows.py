@@ -36,6 +36,24 @@ class SentenceRow(NamedTuple):
     rows_per_outcome: int = 0
 
 
+class MappedRow(NamedTuple):
+    """Where a word's angles come from under a linear map. Angle i is centre `centre + i`, plus weight `offset + i`.
+
+    Each of the first `mapped` adds weight `word + i`, and the product of the word's `vector` with column i of the
+    matrix at `columns`, both scaled; and weight `stem + i`, with a scale of its own. The others add the weights from
+    `own` on.
+    """
+
+    centre: int
+    offset: int
+    mapped: int
+    word: int
+    stem: int
+    vector: int
+    columns: int
+    own: int
+
+
 class CircuitRow(NamedTuple):
     """One `Rotations` among several: its state's rows, how many it has of each thing, and where those start.
 

@@ -16,17 +16,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from qnlpc.backends.kernels import Backward, Floats, Forward, Ints
-from qnlpc.backends.lanes import at_once
+from qnlpc.backends.lanes import at_once, prefetch
 from qnlpc.backends.rows import SentenceRow, WordRow
 
 Count: TypeAlias = int
 """An argument of an entry point that is never negative, which lets `jit.translate` divide it and step by it."""
 
-NO_LOSS, CROSS_ENTROPY, SQUARED_ERROR, GIVEN_COTANGENTS = range(4)
+NO_LOSS, GIVEN_COTANGENTS, CROSS_ENTROPY, SQUARED_ERROR, SHARPENED = range(5)
 # The places in `Machine.totals`: the count, cost and size of the batch's words, and the cost of its sentences.
 WORD_COUNT, WORD_COST, WORD_FLOATS, SENTENCE_COST = range(4)
 # Keeps the loss of an impossible label finite. It never touches a probability.
 SMALLEST_PROBABILITY = 1e-100
+# The same for a probability that is raised to a power.
+SMALLEST_SHARPENED = 1e-9
 BETA1, BETA2, ADAM_EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -57,7 +59,8 @@ class Machine(NamedTuple):
     truth_values: int  # whether a sentence with no output is read as (false, true)
     probabilities: Floats
     log_norms: Floats
-    targets: Floats  # a distribution for each sentence
+    targets: Floats  # a distribution for each sentence, times the sentence's weight
+    sharpness: Ints  # its one entry is the power in the sharpened loss
     cotangents: Floats  # for each row, the slope of the loss in each probability and then in the log norm
     losses: Floats
     adjoints: Floats  # one mirror of the table for each chunk of the batch
@@ -148,6 +151,10 @@ def select(m: Machine, rows: int) -> None:
     m.totals[:4] = 0.0
     for row in range(rows):
         sentence = SentenceRow(*m.sentences[m.batch[row]])
+        prefetch(m.uses[sentence.first_use :])
+        prefetch(m.uses[sentence.last_use :])
+    for row in range(rows):
+        sentence = SentenceRow(*m.sentences[m.batch[row]])
         m.totals[SENTENCE_COST] += m.sentence_costs[m.batch[row]]
         for use in range(sentence.first_use, sentence.last_use):
             word = m.uses[use]
@@ -190,6 +197,26 @@ def read_out(m: Machine, row: int, vector: Floats, size: int, squared: int, expo
     return total
 
 
+def score_sharpened(m: Machine, probabilities: Floats, targets: Floats, cotangents: Floats, weight: float) -> float:
+    """The cross-entropy of the probabilities raised to a power, over that power."""
+    total = 0.0
+    wanted = 0.0
+    for i in range(m.outcomes):
+        wanted += targets[i]
+        raised = 1.0
+        for _ in range(m.sharpness[0]):
+            raised *= max(probabilities[i], SMALLEST_SHARPENED)
+        cotangents[i] = raised
+        total += raised
+    value = 0.0
+    for i in range(m.outcomes):
+        share = cotangents[i] / total
+        cotangents[i] = weight * (wanted * share - targets[i]) / max(probabilities[i], SMALLEST_SHARPENED)
+        if targets[i] != 0.0:
+            value -= targets[i] * math.log(share)
+    return value / m.sharpness[0]
+
+
 def score(m: Machine, row: int, loss: int, weight: float) -> None:
     """Write the row's loss, and its slope in each probability."""
     probabilities = m.probabilities[row * m.outcomes :]
@@ -197,6 +224,9 @@ def score(m: Machine, row: int, loss: int, weight: float) -> None:
     cotangents = m.cotangents[row * (m.outcomes + 1) :]
     value = 0.0
     cotangents[: m.outcomes + 1] = 0.0
+    if loss == SHARPENED:
+        m.losses[row] = score_sharpened(m, probabilities, targets, cotangents, weight)
+        return
     for i in range(m.outcomes):
         if loss == SQUARED_ERROR:
             error = probabilities[i] - targets[i]
@@ -233,7 +263,7 @@ def conclude(m: Machine, w: Worker, row: int, exponent: float, rows: int, loss: 
     sentence = SentenceRow(*m.sentences[m.batch[row]])
     vector = w.scratch[sentence.result :]
     total = read_out(m, row, vector, sentence.outcomes, sentence.squared, exponent + m.log_scales[m.batch[row]])
-    if loss == CROSS_ENTROPY or loss == SQUARED_ERROR:  # noqa: SIM109
+    if loss > GIVEN_COTANGENTS:
         score(m, row, loss, 1.0 / rows)
     if loss != NO_LOSS:
         w.adjoint[: sentence.scratch] = 0.0

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, compress, count
 from operator import ne
 
-from qnlpc.backends.kernels import Kernel
+from qnlpc.backends.kernels import Kernel, aligned
+from qnlpc.backends.planning.binary_trees import binary_tree
 from qnlpc.backends.planning.chains import Chain, chain_of, chain_parts
 from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.rotations import Rotations
-from qnlpc.backends.planning.routine import Routine, aligned, plan_part, plan_sentence
+from qnlpc.backends.planning.routine import Routine, plan_part, plan_sentence
 from qnlpc.backends.planning.trees import plan_tree
 from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.ir.diagram import Box
@@ -84,24 +85,25 @@ class Tape:
             planned = inlined(
                 network, {i for i, box in enumerate(network.boxes) if box in wide or box in self._inlined}
             )
-        routine = self._sentence_routine(planned)
+        tree = binary_tree(planned)
+        routine = tree.routine if tree else self._sentence_routine(planned)
         routines = [(planned.slots[number], self._part_routine(planned.parts[number])) for number in new.values()]
         self._check(routine, routines)
         self._inlined |= wide
         self._unbuilt.difference_update(unbuilt)
         for (box, number), (slots, part_routine) in zip(new.items(), routines):
-            self._definitions.setdefault(box, (slots, network.parts[number]))
-            self._add_word(box, slots, part_routine)
+            self._add_word(box, slots, network.parts[number], part_routine)
 
         rows = list(map(self.boxes.__getitem__, network.boxes))
-        bases = list(chain.from_iterable(map(self._bases.__getitem__, rows)))
-        first_use = len(self.uses)
-        self.uses.extend(dict.fromkeys(rows))
-        first, last = self._append(routine, bases)
+        if tree:
+            cells = self._linked(routine).copy()
+            tree.link(cells, [self._bases[row][1] for row in rows])
+        else:
+            cells = self._patched(routine, list(chain.from_iterable(map(self._bases.__getitem__, rows))))
         squared = bool(network.discarded)
         self.sentences.append(
             SentenceRow(
-                first, last, first_use, len(self.uses), routine.result, routine.result_size, squared, routine.scratch
+                *self._append(cells), *self._use(rows), routine.result, routine.result_size, squared, routine.scratch
             )
         )
         self.sentence_costs.append(routine.nanoseconds)
@@ -129,13 +131,12 @@ class Tape:
     def _add_chain(self, network: Network, gates: Chain, new: dict[Box, int]) -> int:
         self._check(_NO_TENSOR, [(network.slots[number], _NO_TENSOR) for number in new.values()])
         for box, number in new.items():
-            self._definitions[box] = network.slots[number], network.parts[number]
-            self._add_word(box, network.slots[number], _NO_TENSOR)
+            self._add_word(box, network.slots[number], network.parts[number], _NO_TENSOR)
         self._unbuilt.update(new)
-        first_use, outcomes = len(self.uses), network.size_of(network.outputs)
-        self.uses.extend([self.boxes[network.boxes[tensor.ref]] for tensor in network.tensors])
+        outcomes = network.size_of(network.outputs)
+        uses = self._use([self.boxes[network.boxes[tensor.ref]] for tensor in network.tensors])
         kind, span = self.chains.setdefault(gates, len(self.chains)), gates.word.rows // outcomes
-        self.sentences.append(SentenceRow(0, 0, first_use, len(self.uses), 0, outcomes, True, outcomes, kind, span))
+        self.sentences.append(SentenceRow(0, 0, *uses, 0, outcomes, True, outcomes, kind, span))
         self.sentence_costs.append(gates.nanoseconds(len(network.tensors) - 1))
         self.log_scales.append(2 * network.log_scale)
         return len(self.sentences) - 1
@@ -179,13 +180,14 @@ class Tape:
         check_memory(table + scratch, largest, "this sentence")
         self.largest = max(self.largest, largest)
 
-    def _add_word(self, box: Box, slots: int, routine: Routine) -> None:
+    def _add_word(self, box: Box, slots: int, part: Network | None, routine: Routine) -> None:
         """A word that is added again moves in the table, but keeps its row and its place among the angles."""
         # A rotation keeps its cosine and sine after its result. Words with no tensor lie close, to be copied as one.
         length = aligned(slots) + aligned(2 * routine.result_size + 2) if routine.result_size else slots
         address = self._allocate(length, aligning=bool(routine.result_size))
         bases = address, address + aligned(slots)
-        first, last = self._append(routine, bases)
+        first, last = self._append(self._patched(routine, bases))
+        self._definitions.setdefault(box, (slots, part))
         row = self.boxes.setdefault(box, len(self.words))
         first_slot = self.words[row].first_slot if row < len(self.words) else self.slot_count
         self.slot_count = max(self.slot_count, first_slot + slots)
@@ -195,13 +197,20 @@ class Tape:
         self.word_costs[row : row + 1] = array("d", [routine.nanoseconds])
         self._bases[row : row + 1] = [bases]
 
-    def _append(self, routine: Routine, bases: Sequence[int]) -> tuple[int, int]:
-        cells = self._linked(routine).copy()
-        for cell, base in routine.patches:
-            cells[cell] += bases[base]
+    def _use(self, rows: list[int]) -> tuple[int, int]:
+        self.uses.fromlist(rows)
+        return len(self.uses) - len(rows), len(self.uses)
+
+    def _append(self, cells: list[int]) -> tuple[int, int]:
         first = len(self.steps) // 4
         self.steps.fromlist(cells)
         return first, len(self.steps) // 4
+
+    def _patched(self, routine: Routine, bases: Sequence[int]) -> list[int]:
+        cells = self._linked(routine).copy()
+        for cell, base in routine.patches:
+            cells[cell] += bases[base]
+        return cells
 
     def _linked(self, routine: Routine) -> list[int]:
         """The routine's cells, with this tape's numbers for its kernels and this tape's places for its constants."""

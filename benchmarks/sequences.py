@@ -1,5 +1,6 @@
-"""A training step of the sequential reader's multiplexed circuits, beside JAX and TensorCircuit-NG."""
+"""A whole training step of the default model, its map included, beside JAX and TensorCircuit-NG."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 from importlib.util import find_spec
 
@@ -7,37 +8,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from harness import compare, heading
-from steps import (
-    BATCH,
-    Step,
-    adam_in_jax,
-    angles_of,
-    engine_for,
-    our_seconds,
-    peer_seconds,
-    read,
-    text_files,
-    use_one_core,
-)
+from steps import BATCH, RATE, Step, adam_in_jax, batches, in_turn, text_files, texts_of, use_one_core
 
-from qnlpc import Compiler
-from qnlpc.backends.engine import Engine
-from qnlpc.ir import Diagram
+from qnlpc import Options
+from qnlpc.model.angle_map import STEM_SHARE
+from qnlpc.training import Settings, Trainer
+from qnlpc.training.mapped import MapLearner
 
 jax.config.update("jax_enable_x64", True)
 # A state's axes are the qubits before the target, the target, the qubits after it, the memory, and the texts.
 TARGET, MEMORY = 1, 3
 WIDE = 3
 ON_TARGET, ON_MEMORY = np.array([-1.0, 1.0]).reshape(2, 1, 1, 1), np.array([-1.0, 1.0]).reshape(2, 1)
-
-
-def padded(engine: Engine, texts: list[Diagram]) -> tuple[np.ndarray, np.ndarray]:
-    """The angles of the batch's own words, and the word at each step of each text. The last word does nothing."""
-    words = list(dict.fromkeys(box for text in texts for box in text.boxes))
-    numbers = np.full((max(len(text.boxes) for text in texts), len(texts)), len(words))
-    for column, text in enumerate(texts):
-        numbers[: len(text.boxes), column] = list(map(words.index, text.boxes))
-    return angles_of(engine, words), numbers
 
 
 def passes(qubits: int) -> list[tuple[int, tuple[int, ...], np.ndarray]]:
@@ -119,48 +101,80 @@ def final_states(qubits: int, angles, numbers):
     return run(angles)
 
 
-def jax_step(qubits: int, engine: Engine, texts: list[Diagram]) -> Step:
-    first, numbers = padded(engine, texts)
-    return adam_in_jax(
-        lambda angles: -jnp.log((final_states(qubits, half_angles(angles, qubits), numbers)[:2] ** 2).sum(0)).mean(),
-        first,
-    )
+def in_jax(learner: MapLearner, qubits: int, angles, numbers):
+    return final_states(qubits, half_angles(angles, qubits), numbers) ** 2
 
 
-def tensorcircuit_step(compiler: Compiler, qubits: int, engine: Engine, texts: list[Diagram]) -> Step:
+def in_tensorcircuit(learner: MapLearner, qubits: int, angles, numbers):
     """The word's own gates, jitted, mapped over the texts and scanned over their words."""
     import tensorcircuit
 
     tensorcircuit.set_backend("jax")
     tensorcircuit.set_dtype("complex128")
-    first, numbers = padded(engine, texts)
 
     def apply(state, angles):
         circuit, remaining = tensorcircuit.Circuit(qubits + 1, inputs=state), iter(angles)
-        for name, on, angle in compiler.ansatz.word_of(texts[0].boxes[1]).gates:
+        for name, on, angle in learner.ansatz.word_of(learner.words[1][0]).gates:
             getattr(circuit, name)(*on, **({"theta": next(remaining)} if angle else {}))
         return circuit.state(), None
 
-    def loss(angles):
-        steps = jnp.pad(angles, ((0, 1), (0, 0)))[numbers.T]
-        states = jax.vmap(lambda text: jax.lax.scan(apply, uniform(qubits)[:, 0] + 0j, text)[0])(steps)
-        return -jnp.log((abs(states[:, :2]) ** 2).sum(1)).mean()
+    steps = jnp.pad(angles, ((0, 1), (0, 0)))[numbers.T]
+    return abs(jax.vmap(lambda text: jax.lax.scan(apply, uniform(qubits)[:, 0] + 0j, text)[0])(steps).T) ** 2
 
-    return adam_in_jax(loss, first)
+
+def peer_step(circuits: Callable, learner: MapLearner, batch: np.ndarray) -> Step:
+    """The features of the batch's words, and the word at each step of each text, are constants of the program."""
+    texts, targets = [learner.corpus.sentences[number].ir for number in batch], learner.objective.targets[batch].T
+    boxes = list(dict.fromkeys(box for text in texts for box in text.boxes))
+    # A text that has ended takes a last word, which does nothing.
+    numbers = np.full((max(len(text.boxes) for text in texts), len(texts)), len(boxes))
+    for column, text in enumerate(texts):
+        numbers[: len(text.boxes), column] = list(map(boxes.index, text.boxes))
+    of_map, offsets, start = np.split(learner.state["weights"], learner.ends[:2])
+    ((family, block),) = learner.map.blocks(of_map).items()
+    scales, word_rows, stem_rows, vectors = learner.map.features(boxes[1:], family)
+    centres, width = learner.state["centres"].reshape(2, -1), vectors.shape[1]
+
+    def loss(weights):
+        table, matrix, offsets, start = weights
+        turns = scales * (table[word_rows] + STEM_SHARE * table[stem_rows] + vectors @ matrix)
+        angles = jnp.concatenate([(centres[0] + offsets[0] + start)[None], centres[1] + offsets[1] + turns])
+        squares = circuits(learner, family.slots.bit_length() - 2, angles, numbers)
+        found = squares.reshape(-1, 2, BATCH).sum(1)[: len(targets)]
+        raised = found**2 / (found**2).sum(0)
+        return -(jnp.log((targets * raised).sum(0)) / 2 + jnp.log(found.sum(0))).mean()
+
+    weights = block[:-width], block[-width:], offsets.reshape(2, -1), start
+    return adam_in_jax(loss, weights, learner.recipe.penalty / learner.corpus.size)
+
+
+def our_loss(learner: MapLearner, batch: np.ndarray) -> float:
+    learner.engine.select(batch)
+    probabilities, log_norms = learner.objective.engine.evaluate(batch)
+    return (learner.objective.loss.rows(probabilities, learner.objective.targets[batch]) - log_norms).mean()
 
 
 def main() -> None:
     use_one_core()
-    texts = read("sequential", text_files(__doc__))
+    texts = texts_of(text_files(__doc__))
     heading()
-    for qubits in (1, 3, 7):
-        compiler = Compiler(reader="sequential", qubits=f"s={qubits}")
-        engine = engine_for(compiler, texts)
-        ours, job = our_seconds(engine), f"Step on {BATCH} texts, `s={qubits}`"
-        compare(job, ours, "adjoint JAX", peer_seconds(engine, texts, partial(jax_step, qubits, engine)))
-        if qubits <= 3 and find_spec("tensorcircuit"):
-            theirs = peer_seconds(engine, texts, partial(tensorcircuit_step, compiler, qubits, engine))
-            compare(job, ours, "TensorCircuit-NG", theirs)
+    for classes in (2, 6, 100):
+        trainer = Trainer(Options(reader="sequential"), Settings(), threads=1)
+        rows = [(text, f"class{number % classes}") for number, text in enumerate(texts)]
+        learner = MapLearner(trainer.prepare(trainer.labelled(rows)), trainer.settings, None)
+        learner.begin(np.random.default_rng(0))
+        ours = [partial(learner.step, batch, 1, RATE) for batch in batches(64)]
+        peers = {"adjoint JAX": in_jax}
+        if classes < 100 and find_spec("tensorcircuit"):
+            peers["TensorCircuit-NG"] = in_tensorcircuit
+        learner.engine.load(**learner.state)
+        steps = [[peer_step(circuits, learner, batch) for batch in batches()] for circuits in peers.values()]
+        for some in steps:
+            expected = [our_loss(learner, batch) for batch in batches()]
+            np.testing.assert_allclose([step.loss for step in some], expected, rtol=1e-5)
+        own, *theirs = in_turn(ours, *([step.run for step in some] for some in steps))
+        for name, seconds in zip(peers, theirs):
+            compare(f"Step on {BATCH} texts, {classes} classes", own, name, seconds)
 
 
 if __name__ == "__main__":

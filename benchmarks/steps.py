@@ -6,13 +6,14 @@ import argparse
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
 from harness import corpus, zipf_words
 
-from qnlpc import Compiler
+from qnlpc import Compiler, read_corpus
 from qnlpc.backends.engine import Engine
 from qnlpc.backends.tape import Tape
 from qnlpc.ir import Box, Diagram
@@ -36,6 +37,13 @@ def text_files(description: str | None) -> list[str]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--text", nargs="+", default=[], help="corpora; default: generated, with 10,000 words by Zipf")
     return parser.parse_args().text
+
+
+def texts_of(files: Sequence[str]) -> list[str]:
+    """All the texts of these files, or else generated ones."""
+    words = zipf_words()
+    given = [example.text for file in files for example in read_corpus(file)]
+    return given or [" ".join(next(words) for _ in text.split()) for text in corpus(CORPUS)]
 
 
 def read(reader: str, files: Sequence[str]) -> list[Diagram]:
@@ -64,54 +72,42 @@ def angles_of(engine: Engine, boxes: Sequence[Box]) -> np.ndarray:
     return np.array([angles[engine.tape.slots_of(box)] for box in boxes])
 
 
-def best(jobs: Sequence[Callable[[], object]]) -> float:
-    """The mean time of these jobs, in the quickest of several spells."""
+def in_turn(*sides: Sequence[Callable[[], object]]) -> list[float]:
+    """For each side, the mean time of its jobs in the quickest of several spells. The sides take turns."""
 
-    def spell(rounds: int) -> float:
+    def spell(jobs: Sequence[Callable[[], object]], rounds: int) -> float:
         start = process_time()
         for job in list(jobs) * rounds:
             job()
-        return (process_time() - start) / rounds
+        return (process_time() - start) / rounds / len(jobs)
 
-    spell(1)
-    rounds = 1 + int(0.01 / spell(1))
-    return min(spell(rounds) for _ in range(15 if rounds > 1 else 7)) / len(jobs)
+    rounds = [1 + int(0.01 / len(jobs) / min(spell(jobs, 1), spell(jobs, 1))) for jobs in sides]
+    return list(map(min, zip(*[list(map(spell, sides, rounds)) for _ in range(15)])))
 
 
 def batches(count: int = BATCHES) -> list[np.ndarray]:
     return list(np.arange(BATCH * count).reshape(count, BATCH))
 
 
-def our_seconds(engine: Engine) -> float:
-    """Over the whole corpus, so that the CPU cannot learn a batch's branches. The angles are put back afterwards."""
-    angles = engine.angles
-    seconds = best(
-        [lambda batch=batch: engine.adam_step(batch, 1, RATE) for batch in batches(len(engine.tape) // BATCH)]
-    )
-    engine.angles = angles
-    return seconds
-
-
-def peer_seconds(engine: Engine, diagrams: Sequence[Diagram], program: Callable[[list[Diagram]], Step]) -> float:
-    steps = [program([diagrams[number] for number in batch]) for batch in batches()]
-    for batch, step in zip(batches(), steps):
-        np.testing.assert_allclose(step.loss, engine.loss_and_gradient(batch)[0], rtol=1e-9)
-    return best([step.run for step in steps])
-
-
-def adam_in_jax(loss: Callable[[Any], Any], parameters: Any) -> Step:
-    """One compiled program for the loss, its gradient and the update."""
+def adam_in_jax(loss: Callable[[Any], Any], parameters: Any, penalty: float = 0.0) -> Step:
+    """One compiled program for the loss, its gradient and the update, which it makes in place."""
     import jax
     import jax.numpy as jnp
 
-    @jax.jit
+    @partial(jax.jit, donate_argnums=(0, 1, 2))
     def update(parameters, means, squares):
         value, slopes = jax.value_and_grad(loss)(parameters)
+        if penalty:
+            slopes = jax.tree.map(lambda g, p: g + penalty * p, slopes, parameters)
         means = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, means, slopes)
         squares = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, squares, slopes)
         moved = jax.tree.map(lambda p, m, v: p - RATE * m / (jnp.sqrt(v) + 1e-8), parameters, means, squares)
         return value, moved, means, squares
 
-    first = jax.tree.map(jnp.array, parameters)
-    zeros = jax.tree.map(jnp.zeros_like, first)
-    return Step(lambda: jax.block_until_ready(update(first, zeros, zeros)), float(update(first, zeros, zeros)[0]))
+    state = [jax.tree.map(make, parameters) for make in (jnp.array, jnp.zeros_like, jnp.zeros_like)]
+
+    def run() -> Any:
+        value, *state[:] = jax.block_until_ready(update(*state))
+        return value
+
+    return Step(run, float(run()))

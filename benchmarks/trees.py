@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import command, compare, heading, once, steady
-from steps import BATCH, BATCHES, engine_for, our_seconds, peer_seconds, read, text_files, use_one_core
+from steps import BATCH, BATCHES, RATE, batches, engine_for, in_turn, read, text_files, use_one_core
 from tree_peers import by_depth, by_height, jax_step
 
 from qnlpc import Compiler
@@ -56,11 +56,17 @@ def training(trees: list[Diagram]) -> None:
     heading()
     for discard in (True, False):
         engine = engine_for(Compiler(reader="tree-unibox", discard=discard), trees)
-        ours, job = our_seconds(engine), f"Step on {BATCH} trees" + ", `--discard`" * discard
-        methods = by_height, by_depth
-        times = {each: peer_seconds(engine, trees, partial(jax_step, each, discard, engine)) for each in methods}
-        fastest = min(times, key=times.get)
-        compare(job, ours, f"JAX, {fastest.__name__.replace('_', ' ')}", times[fastest])
+        methods, job = (by_height, by_depth), f"Step on {BATCH} trees" + ", `--discard`" * discard
+        peers = [
+            [jax_step(each, discard, engine, [trees[n] for n in batch]) for batch in batches()] for each in methods
+        ]
+        for steps in peers:
+            expected = [engine.loss_and_gradient(batch)[0] for batch in batches()]
+            np.testing.assert_allclose([step.loss for step in steps], expected, rtol=1e-9)
+        # We go over the whole corpus, so that the CPU cannot learn a batch's branches.
+        own = [partial(engine.adam_step, batch, 1, RATE) for batch in batches(len(trees) // BATCH)]
+        ours, *times = in_turn(own, *([step.run for step in steps] for steps in peers))
+        compare(job, ours, f"JAX, {methods[np.argmin(times)].__name__.replace('_', ' ')}", min(times))
     timed = sorted(trees[: BATCH * BATCHES], key=count_words)
     for name, seconds in lambeq_steps(timed[len(timed) // 2 :][:LAMBEQ_SENTENCES]).items():
         compare(job, ours, name, seconds * sum(map(count_words, timed)) / BATCHES)

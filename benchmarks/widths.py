@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from harness import compare, heading
-from steps import BATCH, angles_of, best, engine_for, use_one_core
+from steps import BATCH, angles_of, engine_for, in_turn, use_one_core
 
 from qnlpc import Compiler
 from qnlpc.ir import Box, Diagram, Op, parse_type
@@ -78,7 +78,8 @@ def measure(qubits: int, texts: list[Diagram]) -> None:
         engine.angles = flat
         engine.loss_and_gradient()
 
-    compare(f"{qubits} qubits", best([ours]), "adjoint JAX", best([lambda: jax.block_until_ready(peer(angles))]))
+    own, theirs = in_turn([ours], [lambda: jax.block_until_ready(peer(angles))])
+    compare(f"{qubits} qubits", own, "adjoint JAX", theirs)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from qnlpc.ir.types import Simple
 
 REGISTER = (Simple("s"), Simple("m"))
 _S_N = (Simple("s"),), (Simple("n"),)
+_PUNCTUATION = Rule.LP, Rule.RP
 START = Box("START", (), REGISTER)
 
 
@@ -23,6 +24,12 @@ def _nodes(length: int) -> tuple[Node, ...]:
     wires = [(2 * box, 2 * box + 1) for box in range(length + 1)]
     boxes = [Node(Kind.BOX, wires[box - 1] if box else (), wires[box], box) for box in range(length + 1)]
     return (*boxes, Node(Kind.DISCARD, wires[-1][1:], ()))
+
+
+@lru_cache(maxsize=1 << 15)
+def _gate(name: str) -> Box:
+    """Texts share these, which saves their time and their memory."""
+    return Box(name, REGISTER, REGISTER)
 
 
 def chain_of(gates: Sequence[Box], start: Box = START) -> Diagram:
@@ -45,10 +52,10 @@ class Sequential(Reader):
     ansatz = "multiplexed"
 
     def __call__(self, parse: Parse) -> Diagram:
-        return chain_of([Box(name, REGISTER, REGISTER) for name in self.gate_names(parse)])
+        return chain_of(list(map(_gate, self.gate_names(parse))))
 
     def gate_names(self, parse: Parse) -> Iterator[str]:
-        return (parse.words[word] for word in self.order(parse))
+        return map(parse.words.__getitem__, self.order(parse))
 
 
 @dataclass(frozen=True)
@@ -67,12 +74,12 @@ class Syntactic(Sequential):
 
     def gate_names(self, parse: Parse) -> Iterator[str]:
         """A word that stands for a missing object, as in `mice that owls hunt`, has a second gate that says so."""
-        steps = parse.derivation.steps
-        objects = {step.left for step in steps if step.rule is Rule.WORD and _takes_clause_with_gap(step.category)}
+        leaf, words = Rule.WORD, parse.words  # Looking up an enum's member is slow.
+        objects = {word for rule, of, word, _ in parse.derivation.steps if rule is leaf and _takes_clause_with_gap(of)}
         for word in self.order(parse):
-            yield parse.words[word]
+            yield words[word]
             if word in objects:
-                yield f"{parse.words[word]}:object"
+                yield f"{words[word]}:object"
 
 
 def _takes_clause_with_gap(category: Category) -> bool:
@@ -81,11 +88,11 @@ def _takes_clause_with_gap(category: Category) -> bool:
 
 
 def _modifiers_first(derivation: Derivation) -> Iterator[int]:
-    steps = derivation.steps
+    steps, leaf = derivation.steps, Rule.WORD
     waiting = [steps[-1]]
     while waiting:
         rule, _, left, right = waiting.pop()
-        if rule is Rule.WORD:
+        if rule is leaf:
             yield left
         elif right < 0:
             waiting.append(steps[left])
@@ -97,7 +104,7 @@ def _modifiers_first(derivation: Derivation) -> Iterator[int]:
 
 def _modifies(phrase: Step, steps: Sequence[Step]) -> bool:
     """Whether a phrase gives back the type that it takes, and is no conjunct."""
-    while phrase.rule in (Rule.LP, Rule.RP):
+    while phrase.rule in _PUNCTUATION:
         phrase = steps[phrase.right if phrase.rule is Rule.LP else phrase.left]
     category = phrase.category
     keeps_type = isinstance(category, Functor) and category.result.type == category.argument.type

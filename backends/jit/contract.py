@@ -25,12 +25,12 @@ def contraction_function(module: ir.Module, name: str, kernel: Contraction, *, b
     if backward:
         a, b, c, da, db, dc, stop = function.args
         for adjoint, other, gradient in zip(kernel.adjoints(), (b, a), (da, db)):
-            _contract(builder, adjoint, dc, other, gradient, stop, accumulate=True)
+            contract(builder, adjoint, dc, other, gradient, stop, accumulate=True)
         # A word may meet itself, so only da and db can overlap while being written.
         apart = [a, b, c, dc]
     else:
         *apart, stop = function.args
-        _contract(builder, kernel, *function.args, accumulate=False)
+        contract(builder, kernel, *function.args, accumulate=False)
     _return(builder)
     for argument in apart:
         argument.add_attribute("noalias")
@@ -60,7 +60,7 @@ def _split_axes(kernel: Contraction) -> tuple[list[Axis], list[Axis]]:
     return lanes[::-1], loops[::-1]
 
 
-def _contract(
+def contract(
     builder: ir.IRBuilder,
     kernel: Contraction,
     a: ir.Value,
@@ -70,11 +70,12 @@ def _contract(
     *,
     accumulate: bool,
 ) -> None:
+    """Emit the loops of one contraction."""
     lanes, loops = _split_axes(kernel)
     points = list(product(*(range(axis.size) for axis in lanes)))
     in_a, in_b, in_c = ([sum(i * axis[t] for i, axis in zip(point, lanes)) for point in points] for t in (A, B, C))
     vector = ir.VectorType(FLOAT, len(points))
-    sums = [variable(builder, vector), variable(builder, vector)]
+    sums = [variable(builder, vector) for _ in range(1 if kernel.real else 2)]
 
     def parts(pointer: ir.Value, tensor: int) -> tuple[ir.Value, ir.Value]:
         return pointer, builder.gep(pointer, [INT(kernel.volume(tensor))])
@@ -86,7 +87,8 @@ def _contract(
         with _nest(builder, [axis for axis in loops if not axis.c], (a, b)) as (a, b):
             a_re, a_im = (_gather(builder, part, in_a) for part in parts(a, A))
             b_re, b_im = (_gather(builder, part, in_b) for part in parts(b, B))
-            real = [(a_re, b_re, False), (a_im, b_im, kernel.conjugate_a == kernel.conjugate_b)]
+            # Of real tensors only the first term is used, and LLVM drops the other loads.
+            real = [(a_re, b_re, False), (a_im, b_im, kernel.conjugate_a == kernel.conjugate_b)][: len(sums)]
             imaginary = [(a_re, b_im, kernel.conjugate_b), (a_im, b_re, kernel.conjugate_a)]
             for total, terms in zip(sums, (real, imaginary)):
                 value = builder.load(total)

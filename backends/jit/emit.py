@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from llvmlite import ir
 
 INT, INT32, FLOAT, BOOL, VOID = ir.IntType(64), ir.IntType(32), ir.DoubleType(), ir.IntType(1), ir.VoidType()
+SINGLE = ir.FloatType()
 FLOATS, INTS = FLOAT.as_pointer(), INT32.as_pointer()
 FORWARD = ir.FunctionType(FLOAT, [*[FLOATS] * 3, INTS])
 BACKWARD = ir.FunctionType(VOID, [*[FLOATS] * 6, INTS])
@@ -26,11 +27,12 @@ def variable(builder: ir.IRBuilder, type_: ir.Type) -> ir.Value:
 
 @contextmanager
 def loop(
-    builder: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: ir.Value, *, short: bool = False
+    builder: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: ir.Value, *, short: bool = False, apart: bool = False
 ) -> Iterator[ir.Value]:
     """Run the body for each value of `range(start, stop, step)`, where the step is positive.
 
     A `short` loop is not unrolled, and if LLVM makes vector code of it, a mask takes the place of a scalar tail.
+    Where the rounds are `apart`, none reads or writes what another writes, which LLVM then need not check.
     """
     before = builder.block
     test, body, done = (builder.append_basic_block(name) for name in ("test", "body", "done"))
@@ -40,15 +42,20 @@ def loop(
     counter.add_incoming(start, before)
     builder.cbranch(builder.icmp_signed("<", counter, stop), body, done)
     builder.position_at_end(body)
+    later = len(builder.function.blocks)
     yield counter
     counter.add_incoming(builder.add(counter, step, flags=["nsw"]), builder.block)
     back = builder.branch(test)
-    if short:
-        hints = [["llvm.loop.vectorize.predicate.enable", BOOL(1)], ["llvm.loop.unroll.runtime.disable"]]
+    if short or apart:
+        hints = [["llvm.loop.vectorize.predicate.enable", BOOL(short)], ["llvm.loop.unroll.runtime.disable"]]
         # A loop's node names itself first.
         node = builder.module.add_metadata(
             [f"{builder.function.name}.{test.name}", *map(builder.module.add_metadata, hints)]
         )
         node.operands = node, *node.operands[1:]
         back.set_metadata("llvm.loop", node)
+        for block in [body, *builder.function.blocks[later:]] if apart else ():
+            for instruction in block.instructions:
+                if isinstance(instruction, ir.LoadInstr | ir.StoreInstr):
+                    instruction.set_metadata("llvm.mem.parallel_loop_access", node)
     builder.position_at_end(done)

@@ -17,9 +17,13 @@ _GENERATOR_SOURCES = (
     "kernels.py",
     "lane_runtime.py",
     "lanes.py",
+    "map_runtime.py",
     "rows.py",
     "runtime.py",
-    *(f"jit/{name}.py" for name in ("codegen", "contract", "emit", "linker", "translate", "unrolled", "vectors")),
+    *(
+        f"jit/{name}.py"
+        for name in ("codegen", "contract", "emit", "linker", "merge", "translate", "unrolled", "vectors")
+    ),
 )
 
 

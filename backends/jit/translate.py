@@ -1,12 +1,14 @@
 """Compile a small subset of Python to LLVM IR, so that the tape's runtime is written once.
 
-The subset: annotated functions over `int`, `float`, `Floats`, `Ints`, tables of kernels and named tuples
-of these; arithmetic, comparisons, `if`, `for` over a rising `range`, and calls. Further:
+The subset: annotated functions over `int`, `float`, `Floats`, `Singles`, `Ints`, tables of kernels and named
+tuples of these; arithmetic, comparisons, `if`, `for` over a rising `range`, and calls. Further:
 
 - `x[i:]` is a pointer into x, and `x[:n] = y[:n]` (or `+=`, `*=`, or a scalar on the right) is a loop;
 - `a, b, c = table[i]` and `Row(*table[i])` read row i of a table with that many columns;
 - `Lanes`, `Vector` and the operations of `backends.lanes` are vector code, and `rows[i, lane]` is one lane;
-- `//` and a range's step take only what cannot be negative: literals, an entry point's `Count`s, counters that start
+- arithmetic is in single precision where both sides are entries of `Singles` or come from `np.float32`, and a `float`
+  counts as NumPy's `float64`;
+- `//` and a range's step take only what cannot be negative: constants, an entry point's `Count`s, counters that start
   from those, and their sums and products.
 
 All else is refused, rather than given another meaning than Python's. The one exception is that nothing is checked at
@@ -37,19 +39,21 @@ from qnlpc.backends.jit.emit import (
     INT32,
     INTS,
     RELAXED,
+    SINGLE,
     VOID,
     loop,
     variable,
 )
 from qnlpc.backends.jit.vectors import OPERATIONS, TURNING, VECTOR, spread
-from qnlpc.backends.kernels import Backward, Floats, Forward, Ints
-from qnlpc.backends.lanes import Lanes, Turning, Vector, at_once
+from qnlpc.backends.kernels import Backward, Floats, Forward, Ints, Singles
+from qnlpc.backends.lanes import Lanes, Turning, Vector, at_once, in_blocks
 
 _TYPES: dict[object, ir.Type] = {
     int: INT,
     float: FLOAT,
     type(None): VOID,
     Floats: FLOATS,
+    Singles: SINGLE.as_pointer(),
     Ints: INTS,
     Vector: VECTOR,
     Sequence[Turning]: TURNING.as_pointer().as_pointer(),
@@ -172,21 +176,21 @@ class _Translator:
                             self.block(statements)
             case ast.For(ast.Name() as target, ast.Call(ast.Name() as callee, bounds, []), body, []):
                 _require(
-                    self.value(callee) in (range, at_once) and 1 <= len(bounds) <= 3, "a loop must be over a range"
+                    self.value(callee) in (range, at_once, in_blocks) and 1 <= len(bounds) <= 3,
+                    "a loop must be over a range",
                 )
-                self.counted_loop(target, bounds, body, short=self.value(callee) is at_once)
+                self.counted_loop(target, bounds, body, self.value(callee))
             case _:
                 raise Untranslatable("this kind of statement is not in the subset")
 
-    def counted_loop(self, target: ast.Name, bounds: list[ast.expr], body: list[ast.stmt], *, short: bool) -> None:
+    def counted_loop(self, target: ast.Name, bounds: list[ast.expr], body: list[ast.stmt], kind: object) -> None:
         start, stop, *steps = [ast.Constant(0), *bounds] if len(bounds) == 1 else bounds
         step = steps[0] if steps else ast.Constant(1)
         _require(self.is_count(step), "a range's step must be known to rise")
         if self.is_count(start) and self.assignments[target.id] == 1:
             self.counts.add(target.id)
-        with loop(
-            self.builder, *[self.convert(self.value(bound), INT) for bound in (start, stop, step)], short=short
-        ) as counter:
+        limits = [self.convert(self.value(bound), INT) for bound in (start, stop, step)]
+        with loop(self.builder, *limits, short=kind is at_once, apart=kind is in_blocks) as counter:
             self.assign(target, counter)
             self.block(body)
             _require(not self.builder.block.is_terminated, "a loop must not end in a return")
@@ -197,7 +201,8 @@ class _Translator:
             case ast.Constant(int()):
                 return True
             case ast.Name(name):
-                return name in self.counts
+                constant = None if self.assignments[name] else self.constants.get(name)
+                return name in self.counts or (type(constant) is int and constant >= 0)
             case ast.BinOp(left, ast.Add() | ast.Mult() | ast.FloorDiv(), right):
                 return self.is_count(left) and self.is_count(right)
         return False
@@ -227,7 +232,8 @@ class _Translator:
                 address = self.variables[name]
             case _:
                 raise Untranslatable(f"`{ast.unparse(target)}` cannot be assigned")
-        self.builder.store(self.convert(value, address.type.pointee), address)
+        rounded = address.type.pointee == SINGLE and isinstance(target, ast.Subscript)
+        self.builder.store(self.single(value) if rounded else self.convert(value, address.type.pointee), address)
 
     def element(self, array: ast.expr, index: ast.expr) -> ir.Value:
         if not isinstance(index, ast.Tuple):
@@ -256,27 +262,34 @@ class _Translator:
             return value
         if type_ == VECTOR:
             return spread(self.builder, self.convert(value, FLOAT))
+        if (value.type, type_) == (SINGLE, FLOAT):
+            return self.builder.fpext(value, FLOAT)
         _require(value.type == INT and type_ in (BOOL, FLOAT, INT32), f"{value.type} does not convert to {type_}")
         if type_ == BOOL:
             return self.builder.icmp_signed("!=", value, INT(0))
         return self.builder.sitofp(value, FLOAT) if type_ == FLOAT else self.builder.trunc(value, type_)
 
+    def single(self, value: ir.Value) -> ir.Value:
+        return value if value.type == SINGLE else self.builder.fptrunc(self.convert(value, FLOAT), SINGLE)
+
     def numbers(self, left: ir.Value, right: ir.Value) -> tuple[ir.Value, ir.Value]:
-        """Two integers, or else two floats, or else two vectors."""
-        type_ = next((wider for wider in (VECTOR, FLOAT) if wider in (left.type, right.type)), INT)
+        """Two integers or two singles, or else two floats, or else two vectors."""
+        if left.type == right.type and left.type in (INT, SINGLE):
+            return left, right
+        type_ = VECTOR if VECTOR in (left.type, right.type) else FLOAT
         return self.convert(left, type_), self.convert(right, type_)
 
     def arithmetic(self, operator: ast.operator, left: ir.Value, right: ir.Value) -> ir.Value:
         _require(type(operator) in _ARITHMETIC, f"{type(operator).__name__} is not in the subset for these operands")
         name = _ARITHMETIC[type(operator)]
-        left, right = self.numbers(self.convert(left, FLOAT) if name == "div" else left, right)
+        left, right = self.numbers(self.convert(left, FLOAT) if name == "div" and left.type == INT else left, right)
         if left.type != INT:
             return getattr(self.builder, "f" + name)(left, right, flags=RELAXED)
         return getattr(self.builder, name)(left, right)
 
     def compare(self, symbol: str, left: ir.Value, right: ir.Value) -> ir.Value:
         left, right = self.numbers(left, right)
-        if left.type != FLOAT:
+        if left.type not in (FLOAT, SINGLE):
             return self.builder.icmp_signed(symbol, left, right)
         return (self.builder.fcmp_unordered if symbol == "!=" else self.builder.fcmp_ordered)(symbol, left, right)
 
@@ -344,13 +357,17 @@ class _Translator:
             _require(len(arguments) == 2, f"{callee.__name__} takes two arguments")
             left, right = self.numbers(*arguments)
             return self.builder.select(self.compare("<" if callee is min else ">", right, left), right, left)
+        if callee is np.float32:
+            _require(len(arguments) == 1, "np.float32 takes one argument")
+            return self.single(arguments[0])
         if inspect.isfunction(callee) and callee in OPERATIONS:
             return OPERATIONS[callee](self.builder, *arguments)
         if inspect.isfunction(callee):
             callee = translate(self.function.module, callee)
         elif not isinstance(callee, ir.Value):
             _require(callee in _INTRINSICS, f"{callee!r} is not in the subset")
-            callee = self.function.module.declare_intrinsic(f"llvm.{_INTRINSICS[callee]}", [FLOAT])
+            type_ = SINGLE if callee is np.sqrt and [each.type for each in arguments] == [SINGLE] else FLOAT
+            callee = self.function.module.declare_intrinsic(f"llvm.{_INTRINSICS[callee]}", [type_])
         parameters = callee.type.pointee.args
         _require(len(arguments) == len(parameters), f"the call needs {len(parameters)} argument(s)")
         return self.builder.call(callee, list(map(self.convert, arguments, parameters)))

@@ -53,6 +53,13 @@ def _scatter_add(
         builder.store(builder.fadd(builder.load(place), builder.extract_element(values, INT32(lane))), place)
 
 
+def _prefetch(builder: ir.IRBuilder, array: ir.Value) -> None:
+    address = builder.bitcast(array, ir.IntType(8).as_pointer())
+    symbol, signature = "llvm.prefetch.p0", ir.FunctionType(VOID, [address.type, INT32, INT32, INT32])
+    function = builder.module.globals.get(symbol) or ir.Function(builder.module, signature, symbol)
+    builder.call(function, [address, INT32(0), INT32(3), INT32(1)])  # to read, into every level, as data
+
+
 def _intrinsic(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Value:
     symbol = f"llvm.{name}.v{LANES}f64"
     signature = ir.FunctionType(VECTOR, [VECTOR] * len(arguments))
@@ -88,6 +95,7 @@ def _cos_sin(builder: ir.IRBuilder, angles: ir.Value) -> tuple[ir.Value, ...]:
 
 OPERATIONS: dict[object, Callable[..., Any]] = {
     lanes.summed: lambda builder, term: term,
+    lanes.prefetch: _prefetch,
     lanes.spread: spread,
     lanes.gather: _gather,
     lanes.scatter: _scatter,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, contraction
+from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, aligned, contraction
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.ordering import Indices, contraction_order
 from qnlpc.ir.gates import GATES, Matrix
@@ -21,7 +21,7 @@ from qnlpc.ir.network import BOX, ONES, WEIGHTS, Network, Tensor, constant_entri
 _FOLDED_SIZE = 16
 # No product of twice this many unit tensors can leave the range of a float.
 FACTORS_PER_RESCALE = 10
-STEP_NANOSECONDS, _ROTATION_NANOSECONDS, _PRODUCT_NANOSECONDS = 6.0, 25.0, 0.4
+STEP_NANOSECONDS, _ROTATION_NANOSECONDS, PRODUCT_NANOSECONDS = 6.0, 25.0, 0.4
 
 
 class Address(NamedTuple):
@@ -72,11 +72,6 @@ class _Formula(NamedTuple):
     angle: tuple[Address, float, float] | None = None
 
 
-def aligned(length: int) -> int:
-    """Round up to whole 32-byte vectors."""
-    return -(-length // 4) * 4
-
-
 def plan_sentence(network: Network, *, briefly: bool = False) -> Routine:
     """The routine leaves its result, rescaled, in the scratch space. A mere estimate searches `briefly`."""
     return _Planner(network.doubled() if network.discarded else network, is_part=False).run(briefly)
@@ -89,12 +84,47 @@ def plan_part(network: Network) -> Routine:
     return _Planner(network, is_part=True).run(briefly=True)
 
 
-class _Planner:
-    def __init__(self, network: Network, *, is_part: bool) -> None:
-        self.network, self.is_part = network, is_part
+class RoutineBuilder:
+    """Appends steps to a routine, and finds room for their results and their constants."""
+
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
         self.constants: dict[bytes, Address] = {}
+
+    def constant(self, numbers: Floats) -> Address:
+        values = numbers.tobytes()
+        if values not in self.constants:
+            self.constants[values] = Address(0, constant=values)
+            self.routine.constant_floats += aligned(len(numbers))
+        return self.constants[values]
+
+    def allocate(self, size: int) -> Address:
+        routine = self.routine
+        start = routine.scratch
+        routine.scratch += aligned(2 * size)
+        if size > routine.largest:
+            routine.largest = size
+        return Address(~start)
+
+    def emit(self, kernel: Kernel, a: Address, b: Address, c: Address) -> Address:
+        routine = self.routine
+        start = len(routine.cells)
+        routine.cells += (0, a.offset, b.offset, c.offset)
+        routine.kernels.append(kernel)
+        for cell, (_, base, constant) in enumerate((a, b, c), start + 1):
+            if base >= 0:
+                routine.patches.append((cell, base))
+            elif constant:
+                routine.constants.append((cell, constant))
+        routine.nanoseconds += STEP_NANOSECONDS
+        return c
+
+
+class _Planner(RoutineBuilder):
+    def __init__(self, network: Network, *, is_part: bool) -> None:
+        super().__init__(Routine(result_size=network.size_of(network.outputs)))
+        self.network, self.is_part = network, is_part
         self.contracted: dict[object, Address] = {}
-        self.routine = Routine(result_size=network.size_of(network.outputs))
         self.first_slots = [0] if is_part else list(accumulate(network.slots, initial=0))[:-1]
 
     def run(self, briefly: bool) -> Routine:
@@ -165,7 +195,7 @@ class _Planner:
             plain = self.contracted.get((kernel.axes, a.address, b.address))
             if plain:
                 return _Stored(indices, plain, True)
-        self.routine.nanoseconds += _PRODUCT_NANOSECONDS * min(products, 1 << 99)
+        self.routine.nanoseconds += PRODUCT_NANOSECONDS * min(products, 1 << 99)
         address = self.emit(kernel, a.address, b.address, destination or self.allocate(size))
         if self.is_part and not (a.conjugate or b.conjugate):
             self.contracted[kernel.axes, a.address, b.address] = address
@@ -188,34 +218,6 @@ class _Planner:
         self.emit(Rescale(self.network.size_of(value.indices)), Address(0), self.allocate(1), value.address)
         return value._replace(factors=0)
 
-    def constant(self, numbers: Floats) -> Address:
-        values = numbers.tobytes()
-        if values not in self.constants:
-            self.constants[values] = Address(0, constant=values)
-            self.routine.constant_floats += aligned(len(numbers))
-        return self.constants[values]
-
     def slot(self, number: int) -> Address:
         box = bisect_right(self.first_slots, number) - 1
         return Address(number - self.first_slots[box], 2 * box)
-
-    def allocate(self, size: int) -> Address:
-        routine = self.routine
-        start = routine.scratch
-        routine.scratch += aligned(2 * size)
-        if size > routine.largest:
-            routine.largest = size
-        return Address(~start)
-
-    def emit(self, kernel: Kernel, a: Address, b: Address, c: Address) -> Address:
-        routine = self.routine
-        start = len(routine.cells)
-        routine.cells += (0, a.offset, b.offset, c.offset)
-        routine.kernels.append(kernel)
-        for cell, (_, base, constant) in enumerate((a, b, c), start + 1):
-            if base >= 0:
-                routine.patches.append((cell, base))
-            elif constant:
-                routine.constants.append((cell, constant))
-        routine.nanoseconds += STEP_NANOSECONDS
-        return c

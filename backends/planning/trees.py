@@ -8,8 +8,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
-from qnlpc.backends.kernels import Kernel, Rescale
-from qnlpc.backends.planning.routine import FACTORS_PER_RESCALE, STEP_NANOSECONDS, Routine, aligned, plan_part
+from qnlpc.backends.kernels import Kernel, Rescale, aligned
+from qnlpc.backends.planning.routine import FACTORS_PER_RESCALE, STEP_NANOSECONDS, Routine, plan_part
 from qnlpc.ir.network import BOX, Network, Tensor
 
 # What a box meets on one of its indices: a state, a density matrix, a trace, its parent, or the sentence's output.

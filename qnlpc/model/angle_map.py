@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from qnlpc.frontend.context import WordInContext, side_of
 from qnlpc.ir.diagram import Box
@@ -18,7 +19,7 @@ from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.passes.ansatz import Ansatz
 
 # Stored models rely on these.
-_STEM_LETTERS, _STEM_SHARE, _RARITY_POWER = 4, 0.4, 0.5
+_STEM_LETTERS, STEM_SHARE, _RARITY_POWER = 4, 0.4, 0.5
 # Over a text of the corpus, the words' squared scales sum to this on average, however long its texts are.
 _USUAL_LENGTH = 20
 _CONTEXT_LENGTH = 0.7
@@ -74,33 +75,34 @@ class AngleMap:
     lengths: tuple[float, int] | None = None
 
     @classmethod
-    def of_corpus(cls, texts: Sequence[Sequence[Box]], ansatz: Ansatz) -> AngleMap:
-        """An untrained map for the boxes of these texts."""
-        uses = Counter(box for text in texts for box in text)
-        width = next((len(box.name.vector) for box in uses if isinstance(box.name, WordInContext)), None)
-        words = {box: box.name.lower() for box in uses}
-        frequencies = Counter(word for text in texts for word in dict.fromkeys(map(words.__getitem__, text)))
-        keys: dict[Family, dict[str, None]] = defaultdict(dict)
-        for box, word in words.items():
-            keys[Family.of(box, ansatz)].update(dict.fromkeys(_keys(word)))
-        counts, rarity = (
-            np.array(list(uses.values())),
-            _rarity(map(frequencies.__getitem__, words.values()), len(texts)),
-        )
-        vectors = _vectors([box.name for box in uses], width)
+    def of_corpus(
+        cls, boxes: Sequence[Box], families: Sequence[Family], uses: Indices, users: Indices, texts: int
+    ) -> tuple[AngleMap, Features]:
+        """An untrained map for these boxes, and their features. Text number `users[i]` has box number `uses[i]`."""
+        width = next((len(box.name.vector) for box in boxes if isinstance(box.name, WordInContext)), None)
+        words = [box.name.lower() for box in boxes]
+        numbers = dict(zip(dict.fromkeys(words), count()))
+        word_of = np.fromiter(map(numbers.__getitem__, words), np.intp)
+        pairs = np.sort(word_of[uses] * texts + users)
+        frequencies = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // texts, minlength=len(numbers))
+        keys: dict[Family, dict[str, int]] = defaultdict(lambda: defaultdict(count(1).__next__))
+        rows = np.array([keys[family][key] for family, word in zip(families, words) for key in _keys(word)], np.intp)
+        counts, rarity = np.bincount(uses, minlength=len(boxes)), _rarity(frequencies[word_of], texts)
+        vectors = _vectors([box.name for box in boxes], width)
         mean = (counts * rarity / (counts @ rarity)).astype(np.float32) @ vectors
         length = 1.0 if width is None else math.sqrt(vectors.var(0).sum()) / _CONTEXT_LENGTH or 1.0
-        size = sum((1 + len(rows) + len(mean)) * family.slots for family, rows in keys.items())
-        return cls(
-            {family: list(rows) for family, rows in keys.items()},
-            dict(frequencies),
-            len(texts),
-            math.sqrt(_USUAL_LENGTH * len(texts) / (counts @ rarity**2)),
+        size = sum((1 + len(own) + len(mean)) * family.slots for family, own in keys.items())
+        angle_map = cls(
+            {family: list(own) for family, own in keys.items()},
+            dict(zip(numbers, frequencies.tolist())),
+            texts,
+            math.sqrt(_USUAL_LENGTH * texts / (counts @ rarity**2)),
             1 / length,
             width is not None,
             mean,
             np.zeros(size, np.float32),
         )
+        return angle_map, angle_map._features(rarity, rows, vectors)
 
     @classmethod
     def restored(cls, stored: dict[str, Any], mean: NDArray[Any], weights: NDArray[Any]) -> AngleMap:
@@ -138,11 +140,14 @@ class AngleMap:
     def features(self, boxes: Sequence[Box], family: Family) -> Features:
         words, rows = [box.name.lower() for box in boxes], self._rows[family]
         vectors = _vectors([box.name for box in boxes], len(self.mean) if self.in_context else None)
+        rarity = _rarity([self.frequencies.get(word, 0) for word in words], self.texts)
+        return self._features(rarity, np.array([rows.get(key, 0) for word in words for key in _keys(word)]), vectors)
+
+    def _features(self, rarity: Floats, rows: Indices, vectors: NDArray[np.float32]) -> Features:
+        """`rows` has each word's two rows in turn. The `vectors` are changed in place."""
         vectors -= self.mean
         vectors *= self.vector_gain
-        scales = self.gain * _rarity((self.frequencies.get(word, 0) for word in words), self.texts)
-        numbers = np.array([[rows.get(key, 0) for key in _keys(word)] for word in words], np.intp)
-        return Features(scales.astype(np.float32)[:, None], numbers[:, 0], numbers[:, 1], vectors)
+        return Features((self.gain * rarity).astype(np.float32)[:, None], rows[::2], rows[1::2], vectors)
 
     def angles(self, box: Box, ansatz: Ansatz) -> NDArray[np.float32]:
         """What the map adds to the box's first angles. A family that training never saw gets nothing."""
@@ -163,28 +168,18 @@ class AngleMap:
 
 
 class Features(NamedTuple):
-    """What the map needs of some boxes of one family, with a row for each."""
+    """What the map needs of some boxes, with an entry for each. Their rows are those of their own family's block."""
 
     scales: NDArray[np.float32]
     word_rows: Indices
     stem_rows: Indices
     vectors: NDArray[np.float32]
 
-    def of(self, boxes: Indices) -> Features:
-        return Features(self.scales[boxes], self.word_rows[boxes], self.stem_rows[boxes], self.vectors[boxes])
-
     def angles(self, block: NDArray[np.float32]) -> NDArray[np.float32]:
         matrix = block[-self.vectors.shape[1] :]
-        return self.scales * (block[self.word_rows] + _STEM_SHARE * block[self.stem_rows] + self.vectors @ matrix)
-
-    def pull_back(self, slopes: Floats, gradient: NDArray[np.float32]) -> None:
-        """Add to a block's gradient, given the slopes in these boxes' angles."""
-        scaled = self.scales * slopes.astype(np.float32)
-        np.add.at(gradient, self.word_rows, scaled)
-        np.add.at(gradient, self.stem_rows, _STEM_SHARE * scaled)
-        gradient[-self.vectors.shape[1] :] += self.vectors.T @ scaled
+        return self.scales * (block[self.word_rows] + STEM_SHARE * block[self.stem_rows] + self.vectors @ matrix)
 
 
-def _rarity(frequencies: Iterable[int], texts: int) -> Floats:
+def _rarity(frequencies: ArrayLike, texts: int) -> Floats:
     """A power of the smoothed inverse document frequency."""
-    return (1 + np.log((1 + texts) / (1 + np.fromiter(frequencies, float)))) ** _RARITY_POWER
+    return (1 + np.log((1 + texts) / np.add(1, frequencies))) ** _RARITY_POWER

@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.runtime import SMALLEST_PROBABILITY
+from qnlpc.backends.runtime import SMALLEST_PROBABILITY, SMALLEST_SHARPENED
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.support.registry import import_named
 
 LossFunction: TypeAlias = Callable[[Floats, Floats], Floats]
-_NUDGE, _LEAST = 1e-6, 1e-9
+_NUDGE = 1e-6
 
 
 def cross_entropy(probabilities: Floats, targets: Floats) -> Floats:
@@ -25,11 +25,11 @@ def squared_error(probabilities: Floats, targets: Floats) -> Floats:
 
 
 class Loss(NamedTuple):
-    """A named loss. Without a `derivative`, which gives each row's slopes, those are taken numerically."""
+    """A named loss. The engine differentiates those that are built in, and `slopes` any other."""
 
     name: str
     function: LossFunction
-    derivative: LossFunction | None = None
+    sharpness: int = 1
 
     def rows(self, probabilities: Floats, targets: Floats) -> Floats:
         values = np.asarray(self.function(probabilities, targets), float)
@@ -39,8 +39,6 @@ class Loss(NamedTuple):
 
     def slopes(self, probabilities: Floats, targets: Floats) -> Floats:
         """The mean loss's slope in each probability. The central differences never cross 0."""
-        if self.derivative:
-            return self.derivative(np.maximum(probabilities, _LEAST), targets) / len(targets)
         slopes = np.zeros_like(probabilities)
         for outcome in range(probabilities.shape[1]):
             nudge = np.zeros_like(probabilities)
@@ -54,21 +52,21 @@ def sharpened(power: int) -> Loss:
     """The cross-entropy of the probabilities raised to a power. It is content before a rotation passes its peak."""
 
     def raised(probabilities: Floats) -> Floats:
-        powers = np.maximum(probabilities, _LEAST) ** power
+        powers = np.maximum(probabilities, SMALLEST_SHARPENED) ** power
         return powers / powers.sum(1, keepdims=True)
 
     return Loss(
         "sharpened-cross-entropy",
         lambda found, wanted: cross_entropy(raised(found), wanted) / power,
-        lambda found, wanted: (raised(found) - wanted) / found,
+        sharpness=power,
     )
 
 
 BUILT_IN = {
     loss.name: loss
     for loss in (
-        Loss("cross-entropy", cross_entropy, lambda found, wanted: -wanted / found),
-        Loss("squared-error", squared_error, lambda found, wanted: 2 * (found - wanted) / found.shape[1]),
+        Loss("cross-entropy", cross_entropy),
+        Loss("squared-error", squared_error),
         sharpened(2),
     )
 }

@@ -6,22 +6,23 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain, compress, count
 from statistics import fmean
-from typing import NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qnlpc.backends.mapping import MappedEngine, column_starts
+from qnlpc.backends.rows import MappedRow
 from qnlpc.frontend import Sentence
 from qnlpc.frontend.context import WordInContext, sources, spellings
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.support.arrays import Floats, Indices
-from qnlpc.model.angle_map import AngleMap, Family, Features
+from qnlpc.model.angle_map import STEM_SHARE, AngleMap, Family
 from qnlpc.model.container import Arrays
-from qnlpc.model.vocabulary import TrainedAngles, Vocabulary, stand_in
-from qnlpc.passes.ansatz import Ansatz
+from qnlpc.model.vocabulary import STAND_IN, TrainedAngles, Vocabulary, stand_in
 from qnlpc.passes.multiplexed import Multiplexed
-from qnlpc.training.adam import adam_update
 from qnlpc.training.corpus import PlannedCorpus
 from qnlpc.training.initial import Start
 from qnlpc.training.loop import Learner, Schedule
@@ -35,44 +36,20 @@ from qnlpc.training.settings import BATCH_SIZE, Settings
 _SPREAD = 0.005
 
 
-class _Members(NamedTuple):
-    """The words of a tape that belong to one family: their numbers, their slots, and their features."""
-
-    family: Family
-    words: Indices
-    slots: Indices
-    features: Features
-
-    def among(self, chosen: NDArray[np.bool_]) -> _Members:
-        rows = np.flatnonzero(chosen[self.words])
-        return _Members(self.family, self.words[rows], self.slots[rows], self.features.of(rows))
-
-
-def _wiring(sentences: Sequence[Sentence]) -> set[Box]:
-    """The reader's own boxes, such as a tree's merges. They stand for no word, so the map leaves them alone."""
-    words = {word for sentence in sentences for word in sentence.parse.words}
-    known = {spelling for word in words for spelling in spellings(word)}
-    boxes = {box for sentence in sentences for box in sentence.ir.boxes}
-    wiring = {box for box in boxes if known.isdisjoint(sources(box))}
+def _wiring(boxes: Sequence[Box], sentences: Sequence[Sentence]) -> NDArray[np.bool_]:
+    """Which boxes are the reader's own, such as a tree's merges. They stand for no word, so the map leaves them out."""
+    words = set(chain.from_iterable(sentence.parse.words for sentence in sentences))
+    wiring = np.array([box.name not in words for box in boxes])
+    if wiring.any():
+        known = set(chain.from_iterable(map(spellings, words)))
+        wiring[wiring] = [known.isdisjoint(sources(box)) for box in compress(boxes, wiring)]
     # Input that came as diagrams, or a rewrite that renames every word, leaves nothing to tell them by.
-    return wiring if len(wiring) < len(boxes) / 2 else set()
+    return wiring & (wiring.sum() < len(boxes) / 2)
 
 
-def _members(angle_map: AngleMap, ansatz: Ansatz, words: Sequence[tuple[Box, int]], wiring: set[Box]) -> list[_Members]:
-    starts, numbers = np.cumsum([0, *(slots for _, slots in words)]), defaultdict(list)
-    for number, (box, _) in enumerate(words):
-        if box not in wiring:
-            numbers[Family.of(box, ansatz)].append(number)
-    return [
-        _Members(
-            family,
-            np.array(some),
-            starts[some, None] + np.arange(family.slots),
-            angle_map.features([words[number][0] for number in some], family),
-        )
-        for family, some in numbers.items()
-        if family in angle_map.keys and family.slots
-    ]
+def _ranges(starts: Indices, lengths: Indices) -> Indices:
+    """Several runs of numbers, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 class MapLearner(Learner):
@@ -88,48 +65,94 @@ class MapLearner(Learner):
         # With nothing post-selected, the log norm is that of the share of shots that name a class.
         survival = float(isinstance(corpus.compiler.ansatz, Multiplexed))
         self.adam = cast(Adam, optimiser_of(settings, Adam(self.recipe.rate, decay=0.0, survival=survival)))
+        self.survival = self.adam.survival_weight(self.objective)
         batch_size = settings.batch_size or max(BATCH_SIZE, corpus.size // BATCHES_PER_EPOCH)
         self.batches = math.ceil(corpus.size / batch_size)
         epochs = settings.epochs or math.ceil(STEPS / self.batches)
         self.schedule = Schedule(epochs, settings.seed, settings.patience or 0, settings.restarts or 1)
-        self._lay_out()
+        self.ansatz, self.words = corpus.compiler.ansatz, corpus.problem.vocabulary.words
+        self._lay_out_types()
+        self.start = Start(corpus.compiler, self.types, replace(settings, spread=0.0), corpus.shares, neutral=True)
+        self._lay_out_weights()
+        self._lay_out_dev()
 
-    def _lay_out(self) -> None:
-        """Find which weights feed which angles, and give each weight its share of the rate."""
-        corpus, settings, recipe = self.corpus, self.settings, self.recipe
-        compiler, tape, words = corpus.compiler, corpus.problem.evaluator.tape, corpus.problem.vocabulary.words
-        self.ansatz, self.used = compiler.ansatz, tape.slot_count
-        self.vocabulary = Vocabulary.with_stand_ins(words)
-        self.start = Start(compiler, self.vocabulary, replace(settings, spread=0.0), corpus.shares, neutral=True)
-        wiring = _wiring(corpus.sentences)
-        texts = [[box for box in each.ir.boxes if box not in wiring] for each in corpus.sentences]
-        self.map = AngleMap.of_corpus(texts, self.ansatz)
-        self.members, self.dev_members = (
-            _members(self.map, self.ansatz, some, wiring) for some in (words, corpus.dev_words)
+    def _lay_out_types(self) -> None:
+        """`types` has the stand-ins, and `centres` says where each word's type starts among them."""
+        signatures = [(box.dom, box.cod, slots) for box, slots in self.words]
+        stand_ins = {each: (Box(STAND_IN, *each[:2]), each[2]) for each in dict.fromkeys(signatures)}
+        self.types = Vocabulary(dict(stand_ins.values()).items())
+        self.types.gather(stand_ins.values())  # This refuses a type with two numbers of angles.
+        starts = {signature: self.types.slots[box].start for signature, (box, _) in stand_ins.items()}
+        self.centres = np.fromiter(map(starts.__getitem__, signatures), np.intp)
+
+    def _lay_out_weights(self) -> None:
+        """Make the map, and tell the engine which weights feed which angles."""
+        engine, boxes = self.objective.engine, [box for box, _ in self.words]
+        is_word = ~_wiring(boxes, self.corpus.sentences)
+        self.wiring, words = set(compress(boxes, ~is_word)), list(compress(boxes, is_word))
+        families, numbers = [Family.of(box, self.ansatz) for box in words], np.cumsum(is_word) - 1
+        uses, rows = np.array(engine.tape.uses), engine.tape.sentences
+        texts, wanted = np.repeat(np.arange(len(rows)), [row.last_use - row.first_use for row in rows]), is_word[uses]
+        self.map, features = AngleMap.of_corpus(words, families, numbers[uses[wanted]], texts[wanted], len(rows))
+
+        def for_all_boxes(of_words: NDArray[Any]) -> NDArray[Any]:
+            return np.where(is_word, of_words[numbers], 0)
+
+        width, blocks = len(self.map.mean), self.map.blocks(self.map.weights).values()
+        sizes, ends = np.array([block.shape[1] for block in blocks]), np.cumsum([block.size for block in blocks])
+        starts, columns = np.append(0, ends[:-1]), np.array(column_starts(sizes, width))
+        family = for_all_boxes(np.fromiter(map(dict(zip(self.map.keys, count())).__getitem__, families), np.intp))
+        self.slots = np.array([slots for _, slots in self.words])
+        self.mapped = np.minimum(is_word * sizes[family], self.slots)
+        own = self.slots - self.mapped
+        self.ends = np.cumsum([ends[-1], self.types.size, own.sum()])
+        places = MappedRow._make(
+            [
+                self.centres,
+                self.ends[0] + self.centres,
+                self.mapped,
+                starts[family] + sizes[family] * for_all_boxes(features.word_rows),
+                starts[family] + sizes[family] * for_all_boxes(features.stem_rows),
+                numbers,
+                columns[family],
+                self.ends[1] + np.cumsum(own) - own,
+            ]
         )
-        self.dev_slots = self.vocabulary.gather(
-            (box if box in self.vocabulary.slots else stand_in(box), slots) for box, slots in corpus.dev_words
+        scales, matrices = for_all_boxes(features.scales[:, 0]).astype(float), list(zip(ends - width * sizes, sizes))
+        self.engine = MappedEngine(
+            engine, places, scales, STEM_SHARE * scales, features.vectors, matrices, self.types.size, self.rates
         )
-        uses = np.array(tape.uses)
-        self.words_of = [uses[row.first_use : row.last_use] for row in tape.sentences]
-        self.offsets = (
-            self.vocabulary.gather((stand_in(box), slots) for box, slots in self.vocabulary.words) - self.used
-        )
-        is_own = np.ones(self.used, bool)
-        for members in self.members:
-            is_own[members.slots] = False
-        self.own = np.flatnonzero(is_own)
-        self.ends = np.cumsum([len(self.map.weights), self.vocabulary.size - self.used, len(self.own)])
-        self.rates = np.full(self.ends[-1], recipe.structure_share, np.float32)
-        for block in self.map.blocks(self.rates[: self.ends[0]]).values():
-            # The first row stands for the words that training never saw, and so stays zero.
-            block[:], block[0], block[-len(self.map.mean) :] = 1, 0, recipe.matrix_share
+
+    @property
+    def rates(self) -> NDArray[np.float32]:
+        """Each weight's share of the rate."""
+        rates = np.full(self.ends[-1], self.recipe.structure_share, np.float32)
+        for block in self.map.blocks(rates[: self.ends[0]]).values():
+            block[:], block[-len(self.map.mean) :] = 1, self.recipe.matrix_share
+        return rates
+
+    def _lay_out_dev(self) -> None:
+        """The dev set is mapped once an epoch, by the arithmetic of a saved model."""
+        self.vocabulary = Vocabulary.with_stand_ins(self.words)
+        self.stand_in_slots = self.vocabulary.gather(self.types.words)
+        words, known = self.corpus.dev_words, self.vocabulary.slots
+        self.dev_slots = self.vocabulary.gather((box if box in known else stand_in(box), n) for box, n in words)
+        members: dict[Family, dict[Box, int]] = defaultdict(dict)
+        for start, (box, _) in zip(accumulate((slots for _, slots in words), initial=0), words):
+            if box not in self.wiring:
+                members[Family.of(box, self.ansatz)][box] = start
+        self.dev_members = {
+            family: (np.add.outer(list(some.values()), range(family.slots)), self.map.features(list(some), family))
+            for family, some in members.items()
+            if family in self.map.keys and family.slots
+        }
 
     def begin(self, random: np.random.Generator) -> None:
         spread = _SPREAD if self.settings.spread is None else self.settings.spread
-        weights = random.normal(0, spread, len(self.rates)).astype(np.float32)
+        weights = random.normal(0, spread, self.ends[-1]).astype(np.float32)
         weights[self.ends[0] : self.ends[1]] = 0
         for block in self.map.blocks(weights[: self.ends[0]]).values():
+            # The first row stands for the words that training never saw. It has no gradient, and so stays zero.
             block[0] = block[-len(self.map.mean) :] = 0
         self.state = {
             "centres": self.start(random),
@@ -138,64 +161,55 @@ class MapLearner(Learner):
         }
 
     def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
-        size, weights = self.corpus.size, self.state["weights"]
-        batches = np.array_split(random.permutation(size), self.batches)
-        steps, survival = self.schedule.epochs * len(batches), self.adam.survival_weight(self.objective)
-        for step, batch in enumerate(batches, (epoch - 1) * len(batches) + 1):
-            gradient = self.gradient(batch, survival) + np.float32(self.recipe.penalty / size) * weights
-            share = 1 - (1 - self.adam.decay) * (step - 1) / steps
-            rates = np.float32(share * self.adam.learning_rate) * self.rates
-            adam_update(weights, self.state["moments"], slice(None), gradient, step, rates)
-        if not np.isfinite(weights).all():
+        order, steps = random.permutation(self.corpus.size), self.schedule.epochs * self.batches
+        self.engine.load(**self.state)
+        for step, batch in enumerate(np.array_split(order, self.batches), (epoch - 1) * self.batches + 1):
+            self.step(batch, step, self.adam.learning_rate * (1 - (1 - self.adam.decay) * (step - 1) / steps))
+        self.state |= {"weights": self.engine.weights, "moments": self.engine.moments}
+        if not np.isfinite(self.state["weights"]).all():
             return {"train_loss": math.nan}
-        return self.corpus.measure(self.objective.loss, self.angles(self.state), survival)
+        return self.corpus.measure(self.objective.loss, self.angles(self.state), self.survival)
+
+    def step(self, batch: Indices, number: int, rate: float) -> None:
+        """One update of the weights that the engine holds."""
+        self.engine.select(batch)
+        self.objective.engine.differentiate(self.objective.for_engine(batch), self.survival)
+        self.engine.adam_step(number, rate, self.recipe.penalty / self.corpus.size)
 
     def identity(self) -> Iterator[object]:
-        yield from (self.settings, self.adam, *self.start.identity(), self.map.mean.round(3) + 0.0)
+        yield from (self.settings, self.adam, *self.start.identity(), self.map.mean.round(3) + 0.0, self.ends)
         yield from (*self.corpus.identity(), *self.objective.identity())
 
     def angles(self, state: Arrays) -> dict[str, Floats]:
-        """Those of the training set's words, and of the dev set's."""
-        plain = self._before_map(state)
-        dev = self._with_map(plain[self.dev_slots], self.dev_members, state)
-        return {"train": self._with_map(plain[: self.used], self.members, state), "dev": dev}
+        """Those of the training set's words, and of any dev set's."""
+        self.engine.load(state["centres"], state["weights"])
+        self.engine.select(None)
+        angles = {"train": self.objective.engine.angles}
+        if self.corpus.dev:
+            angles["dev"] = self._before_map(state)[self.dev_slots]
+            blocks = self.map.blocks(state["weights"][: self.ends[0]])
+            for family, (slots, features) in self.dev_members.items():
+                angles["dev"][slots] += features.angles(blocks[family])
+        return angles
 
     def trained(self, state: Arrays) -> TrainedAngles:
         """A word in context never comes again, so only the map is kept of it."""
-        angles = self._with_map(self._before_map(state), self.members, state)
-        kept = Vocabulary(word for word in self.vocabulary.words if not isinstance(word[0].name, WordInContext))
-        angle_map = replace(self.map, weights=state["weights"][: self.ends[0]].astype(np.float32))
+        vocabulary, angles, of_words = self.vocabulary, self._before_map(state), self.angles(state)["train"]
+        angles[: len(of_words)] = of_words
+        if self.map.in_context:
+            vocabulary = Vocabulary(word for word in vocabulary.words if not isinstance(word[0].name, WordInContext))
+            angles = angles[self.vocabulary.gather(vocabulary.words)]
+        angle_map = replace(self.map, weights=state["weights"][: self.ends[0]].copy())
         if isinstance(self.ansatz, Multiplexed):
             lengths = [len(each.ir.boxes) for each in (*self.corpus.sentences, *self.corpus.dev)]
             angle_map = replace(angle_map, lengths=(fmean(lengths), max(lengths)))
-        return TrainedAngles(kept, angles[self.vocabulary.gather(kept.words)], angle_map, self.ansatz)
+        return TrainedAngles(vocabulary, angles, angle_map, self.ansatz)
 
     def _before_map(self, state: Arrays) -> Floats:
+        """The angles of the words and of the stand-ins, but for what the map adds."""
         _, offsets, own = np.split(state["weights"], self.ends[:2])
-        angles = state["centres"] + offsets[self.offsets]
-        angles[self.own] += own
+        angles, of_types = np.zeros(self.vocabulary.size), state["centres"] + offsets
+        angles[self.stand_in_slots] = of_types
+        angles[: self.slots.sum()] = of_types[_ranges(self.centres, self.slots)]
+        angles[_ranges(np.cumsum(self.slots) - self.slots + self.mapped, self.slots - self.mapped)] += own
         return angles
-
-    def _with_map(self, angles: Floats, members: list[_Members], state: Arrays) -> Floats:
-        blocks = self.map.blocks(state["weights"][: self.ends[0]])
-        for family, _, slots, features in members:
-            angles[slots] += features.angles(blocks[family])
-        return angles
-
-    def gradient(self, batch: Indices, survival: float) -> NDArray[np.float32]:
-        """The gradient of the batch's objective in all of the weights."""
-        engine, objective = self.objective.engine, self.objective
-        chosen = np.zeros(len(engine.tape.words), bool)
-        chosen[np.concatenate([self.words_of[row] for row in batch])] = True
-        members = [each.among(chosen) for each in self.members]
-        engine.angles = self._with_map(self._before_map(self.state)[: self.used], members, self.state)
-        slopes = objective.loss.slopes(engine.evaluate(batch).probabilities, objective.targets[batch])
-        in_angles = engine.pullback(slopes, -survival / len(batch), batch)
-        gradient = np.zeros(len(self.rates), np.float32)
-        of_map, of_offsets, of_own = np.split(gradient, self.ends[:2])
-        blocks = self.map.blocks(of_map)
-        for family, _, slots, features in members:
-            features.pull_back(in_angles[slots], blocks[family])
-        of_offsets[:] = np.bincount(self.offsets[: self.used], in_angles, len(of_offsets))
-        of_own[:] = in_angles[self.own]
-        return gradient

@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.engine import LOSSES
 from qnlpc.ir.errors import LimitError, require
 from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.support.registry import Registry
@@ -84,16 +83,12 @@ class Adam(Optimiser):
         return objective.survival if self.survival is None else self.survival
 
     def run_epoch(self, objective: Objective, state: State, epoch: Epoch) -> None:
-        engine, loss, survival = objective.engine, objective.loss, self.survival_weight(objective)
+        engine, survival = objective.engine, self.survival_weight(objective)
         engine.angles = state["angles"]
         engine.moments[:] = state.get("moments", 0.0)
         for step, batch in enumerate(epoch.batches, epoch.steps_done + 1):
             rate = self.learning_rate * (1 - (1 - self.decay) * step / epoch.steps_in_all)
-            if loss.name in LOSSES:
-                engine.adam_step(batch, step, rate, loss.name, survival)
-            else:
-                slopes = loss.slopes(engine.evaluate(batch).probabilities, objective.targets[batch])
-                engine.adam_step(batch, step, rate, slopes, survival)
+            engine.adam_step(batch, step, rate, objective.for_engine(batch), survival)
         state.update(angles=engine.angles, moments=engine.moments.copy())
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qnlpc.backends.engine import Engine
+from qnlpc.backends.engine import LOSSES, Engine
 from qnlpc.backends.planning.grouping import circuit_tables
 from qnlpc.backends.tape import Tape
 from qnlpc.compiler import Compiler
@@ -132,7 +132,7 @@ class Objective:
         self.survival = _SURVIVAL if post_selects and len(targets) < SMALL_CORPUS else 0.0
         self.targets = targets[problem.origins]
         if self.engine.targets.size:
-            self.engine.targets[:] = self.targets
+            self.engine.targets[:], self.engine.sharpness = self.targets, loss.sharpness
 
     def __call__(self, angles: Floats, batch: Indices) -> float:
         if self.sampler is None:
@@ -141,6 +141,12 @@ class Objective:
         else:
             probabilities = self._sampled(self.sampler, angles, batch)
         return float(self.loss.rows(probabilities, self.targets[batch]).mean())
+
+    def for_engine(self, batch: Indices) -> str | Floats:
+        """The loss as `Engine.differentiate` takes it, at the engine's present angles."""
+        if self.loss.name in LOSSES:
+            return self.loss.name
+        return self.loss.slopes(self.engine.evaluate(batch).probabilities, self.targets[batch])
 
     def identity(self) -> Iterator[object]:
         """A loss is known by its values on a probe, which show a change anywhere in its code."""

@@ -12,11 +12,13 @@ from qnlpc.backends.jit.translate import Untranslatable, translate
 
 SOURCE = """
 import math
+import numpy as np
+from qnlpc.backends.lanes import in_blocks
 from typing import NamedTuple
 from qnlpc.backends.kernels import Floats, Ints
 from qnlpc.backends.runtime import Count
 
-LAST = -1
+LAST, STRIDE = -1, 3
 
 class Pair(NamedTuple):
     left: int
@@ -59,6 +61,9 @@ def module_of(source, name):
         "a[0] = min(k, 0.5) + max(n, k) + abs(b[0]) + math.sqrt(n) + ~k",
         "a[0] = 1 if k < 0 < n and b[1] != b[2] else 2.5\nc = a[1:] if k > n or k == 0 else b[2:]\nc[1] = 9",
         "a[1] = bump(a) + bump(a[2:])",
+        "for i in range(0, 8, STRIDE):\n    a[i] = i",
+        "for i in in_blocks(1, 2 * n):\n    a[i] += k * b[i]",
+        "x = np.float32(b[4] / 7)\na[0] = b[7] * x - 18 / 7\na[1] = np.sqrt(x) / x\na[2] = 1 if x < b[4] / 7 else 2",
     ],
 )
 def test_native_code_does_what_python_does(body, tmp_path):
@@ -78,6 +83,7 @@ def test_native_code_does_what_python_does(body, tmp_path):
         # Ranges that may fall, and loops of other kinds.
         "for i in range(3, -1, -1):\n    a[i] = 0",
         "for i in range(0, n, k):\n    a[i] = 0",
+        "for i in range(0, n, LAST):\n    a[i] = 0",
         "for i in range(n):\n    a[i] = 0\nelse:\n    a[0] = 1",
         "for i in reversed(range(n)):\n    a[i] = 0",
         "for i in range(n):\n    break",
@@ -127,6 +133,7 @@ def test_native_code_does_what_python_does(body, tmp_path):
         "a[0] = round(b[0])",
         # A variable keeps its type.
         "x = 0\nx = 0.5",
+        "x = np.float32(0)\nx = b[0]",
     ],
 )
 def test_what_would_mean_something_else_is_refused(body, tmp_path):

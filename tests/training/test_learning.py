@@ -12,7 +12,10 @@ from oracles import qasm_weights
 
 from qnlpc import Compiler, Model, Options, QnlpcError, SentenceLayer, Settings, Trainer, Workers, sweep, train
 from qnlpc.grammars.readers import READERS
+from qnlpc.training.adam import adam_update
 from qnlpc.training.loop import EpochLoop
+from qnlpc.training.losses import find_loss, sharpened
+from qnlpc.training.mapped import MapLearner
 
 TRAIN = Path(__file__).parents[2] / "examples/corpora/topics-train.txt"
 FILLER = "the a old small green man friends house hill walked saw near past with and then it we"
@@ -147,24 +150,54 @@ def test_a_text_far_longer_than_any_in_training_does_not_turn_right_round():
     assert weights == pytest.approx(SentenceLayer(compiler, ["owl", texts[0]])([texts[0]])[0].tolist(), abs=1e-5)
 
 
+def map_learner(options, backend, loss):
+    """Two epochs into training, on examples of unequal weights."""
+    trainer = Trainer(options, Settings(angle_map=True, epochs=2), backend=backend)
+    corpus = trainer.prepare(trainer.labelled(clued(12, 3, length=3)))
+    corpus.targets["train"] *= np.linspace(0.5, 1.5, 12)[:, None]
+    learner = MapLearner(corpus, trainer.settings, loss)
+    EpochLoop().run(learner, learner.schedule)
+    return learner
+
+
+def map_gradient(learner, batch):
+    learner.engine.load(**learner.state)
+    learner.engine.select(batch)
+    learner.objective.engine.differentiate(learner.objective.for_engine(batch), learner.survival)
+    return learner.engine.gradient()
+
+
 @pytest.mark.parametrize(
-    "options", [Options(), Options(reader="discocat", qubits="2"), Options(reader="tree-rule", ansatz="sim4")]
+    "options, backend, loss",
+    [
+        (Options(), "jit", None),
+        (Options(), "numpy", sharpened(4)),
+        (Options(), "jit", find_loss(lambda found, wanted: -(wanted * found**3).sum(1))),
+        (Options(reader="discocat", qubits="2"), "jit", find_loss("cross-entropy")),
+        (Options(reader="tree-rule", ansatz="sim4"), "jit", find_loss("squared-error")),
+    ],
 )
-def test_the_maps_gradient_matches_differences(monkeypatch, options):
-    learners, run = [], EpochLoop.run
-    monkeypatch.setattr(EpochLoop, "run", lambda loop, *given: learners.append(given[0]) or run(loop, *given))
-    trainer = Trainer(options, Settings(angle_map=True, epochs=2, loss="cross-entropy"))
-    trainer.fit(trainer.labelled(clued(12, 2, length=3)))
-    (learner,) = learners
-    weights = learner.state["weights"] = learner.state["weights"].astype(float)
-    step = 1e-3 * np.random.default_rng(0).normal(size=len(weights)) / len(weights) ** 0.5
+def test_the_maps_gradient_matches_differences(options, backend, loss):
+    learner = map_learner(options, backend, loss)
+    gradient, weights = map_gradient(learner, np.arange(12)), learner.state["weights"]
+    step = 1e-2 * np.random.default_rng(0).normal(size=len(weights)) / len(weights) ** 0.5
 
-    def loss(at):
+    def objective(at):
         angles = learner.angles(learner.state | {"weights": at})
-        return learner.corpus.measure(learner.objective.loss, angles, 0.0)["train_loss"]
+        return learner.corpus.measure(learner.objective.loss, angles, learner.survival)["objective"]
 
-    rise = (loss(weights + step) - loss(weights - step)) / 2
-    assert learner.gradient(np.arange(12), 0.0) @ step == pytest.approx(rise, rel=1e-3)
+    assert gradient @ step == pytest.approx((objective(weights + step) - objective(weights - step)) / 2, rel=2e-3)
+
+
+@pytest.mark.parametrize("backend", ["jit", "numpy"])
+def test_a_step_of_the_map_is_adam_on_the_penalised_loss(backend):
+    learner, batch = map_learner(Options(), backend, None), np.array([7, 2])
+    weights, moments = (learner.state[name].astype(float) for name in ("weights", "moments"))
+    slopes = map_gradient(learner, batch) + learner.recipe.penalty / 12 * weights
+    adam_update(weights, moments, slice(None), slopes, 3, 0.01 * learner.rates)
+    learner.step(batch, 3, 0.01)
+    np.testing.assert_allclose(learner.engine.weights, weights, atol=1e-7)
+    np.testing.assert_allclose(learner.engine.moments, moments, rtol=1e-4, atol=1e-8)
 
 
 @pytest.mark.parametrize("options", [{}, {"reader": "discocat", "angle_map": True}, {"reader": "cups", "qubits": "2"}])
@@ -176,6 +209,10 @@ def test_the_dev_set_gets_what_the_saved_model_gives(tmp_path, options):
     trainer.fit(trainer.labelled(TRAIN), trainer.labelled(dev)).save(tmp_path / "m")
     found = [each.probabilities for each in Model.load(tmp_path / "m").predict([text for text, _ in dev])]
     np.testing.assert_allclose(found, trainer.probabilities["dev"], atol=1e-6)
+    seen = trainer.labelled(TRAIN)[:3]
+    with_seen = Trainer(trainer.compiler.options, trainer.settings)
+    with_seen.fit(trainer.labelled(TRAIN), seen)
+    np.testing.assert_allclose(with_seen.probabilities["dev"], with_seen.probabilities["train"][:3], atol=1e-6)
 
 
 def test_a_trained_layer_becomes_a_model_and_so_qasm(tmp_path):

@@ -1,0 +1,112 @@
+"""Plan a binary tree on narrow wires with one step for each box, as the tree readers draw it.
+
+Two siblings lie side by side in the scratch space, so trees of one size differ only in where each step writes and in
+which box it reads. Where the merges discard, a qubit's state is the four real coordinates of its density matrix.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from qnlpc.backends.kernels import C, Coordinates, Copy, Merge, contraction
+from qnlpc.backends.planning.routine import PRODUCT_NANOSECONDS, Address, Routine, RoutineBuilder
+from qnlpc.ir.network import BOX, Network
+
+# On wider wires the products outweigh all else, and a `Merge` computes some of them twice.
+_WIDEST = 8
+# An orthonormal basis of a qubit's Hermitian matrices. The first two coordinates are the outcomes' weights.
+_BASIS = np.array([[1, 0, 0, 0], [0, 0, 0, 1], [0, sqrt(0.5), sqrt(0.5), 0], [0, -1j * sqrt(0.5), 1j * sqrt(0.5), 0]])
+
+
+class Wiring(NamedTuple):
+    """One tree on its size's routine: the `boxes` whose tensors its `readers` take, and where its last steps write."""
+
+    routine: Routine
+    readers: slice
+    boxes: list[int]
+    places: list[int]
+    merge: int
+
+    def link(self, cells: list[int], tensors: list[int]) -> None:
+        """Fill in the routine's cells, given the address of each box's tensor."""
+        cells[self.readers] = map(tensors.__getitem__, self.boxes)
+        cells[3 - 4 * len(self.places) :: 4] = self.places
+        for cell, _ in self.routine.patches:
+            cells[cell] = tensors[self.merge]
+
+
+def binary_tree(network: Network) -> Wiring | None:
+    """None unless the children come first, and each tensor has the number of its box and of the index to its parent."""
+    count, sizes, traced = len(network.tensors), network.sizes, network.discarded
+    if count < 3 or network.outputs != (count - 1,) or traced != tuple(range(count, len(sizes))):
+        return None
+    size, arity = sizes[0], 4 if traced else 3
+    if size > (2 if traced else _WIDEST) or sizes != (size,) * count + sizes[-1:] * len(traced):
+        return None
+    kernel = Merge(4, real=True) if traced else Merge(size)
+    leaves, merges, places = [], [], [0] * count
+    pair, stride = -1, kernel.stride
+    for number, (name, indices, box, _, conjugate) in enumerate(network.tensors):
+        if name != BOX or box != number or conjugate:
+            return None
+        if indices == (number,):
+            leaves.append(number)
+        elif len(indices) == arity and indices[0] < indices[2] == number > indices[1]:
+            places[indices[0]], places[indices[1]] = pair, pair - stride
+            pair -= 3 * stride
+            merges.append(number)
+        else:
+            return None
+    places[-1] = pair
+    if len(leaves) != len(merges) + 1 or 0 in places:
+        return None
+    if traced:
+        # Each different merge would need a channel of its own, which costs as much as several nodes.
+        boxes, ends = [network.boxes[number] for number in merges], [network.tensors[n].indices[3] for n in merges]
+        if boxes.count(boxes[0]) < len(boxes) or tuple(ends) != traced or sizes[-1] > _WIDEST:
+            return None
+    routine = _routine(len(merges), kernel, sizes[-1] if traced else 1)
+    order, first = leaves + merges, len(routine.cells) - 4 * count + 1
+    read = leaves if traced else order
+    return Wiring(routine, slice(first, first + 4 * len(read), 4), read, [places[n] for n in order], merges[0])
+
+
+@lru_cache(maxsize=256)
+def _routine(merges: int, kernel: Merge, traced: int) -> Routine:
+    """The leaves come first, so that the CPU can foresee which kernel each step calls."""
+    size, pair, unknown = 2 if kernel.real else kernel.size, 3 * kernel.stride, Address(0)
+    routine = Routine(scratch=pair * (merges + 1), result=pair * merges, result_size=size, largest=kernel.size**2)
+    builder = RoutineBuilder(routine)
+    box = _channel(builder, traced) if kernel.real else unknown
+    leaf = Coordinates() if kernel.real else Copy(size)
+    for _ in range(merges + 1):
+        builder.emit(leaf, unknown, unknown, unknown)
+    for number in range(merges):
+        builder.emit(kernel, box, Address(~(pair * number)), unknown)
+    routine.nanoseconds += merges * PRODUCT_NANOSECONDS * size**3
+    return routine
+
+
+def _channel(builder: RoutineBuilder, traced: int) -> Address:
+    """What box 0 makes of two qubits' coordinates. Its imaginary parts, which come last, are zero."""
+    # Each wire has an index in the box, one in its conjugate, and a coordinate.
+    (i, i_, x), (j, j_, y), (k, k_, z), trace = (0, 1, 2), (3, 4, 5), (6, 7, 8), 9
+    sizes, box = (2, 2, 4) * 3 + (traced,), Address(0, 1)
+    basis = builder.constant(np.concatenate([_BASIS.real.ravel(), _BASIS.imag.ravel()]))
+    steps = [
+        (box, (i_, j_, k_, trace), True, (i, i_, j, j_, k, k_)),
+        (basis, (x, i, i_), False, (x, j, j_, k, k_)),
+        (basis, (y, j, j_), False, (x, y, k, k_)),
+        (basis, (z, k, k_), True, (x, y, z)),
+    ]
+    indices: tuple[int, ...] = (i, j, k, trace)
+    channel = box
+    for other, on, conjugate, result in steps:
+        kernel, products = contraction(indices, on, result, sizes, (False, conjugate))
+        channel, indices = builder.emit(kernel, channel, other, builder.allocate(kernel.volume(C))), result
+        builder.routine.nanoseconds += PRODUCT_NANOSECONDS * products
+    return channel
