@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint docs benchmarks
 
 # Compile an example corpus to QASM in out/demo, and evaluate it on the JIT.
 demo: .venv/installed
@@ -15,6 +15,10 @@ lint: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	PYTHON=$(CURDIR)/.venv-test/bin/python tools/typecheck.sh
+
+# Build the manual as a site, in build/site.
+docs: .venv-test/installed
+	.venv-test/bin/python -m sphinx --fail-on-warning --quiet --conf-dir docs . build/site
 
 # Rewrite the tables of measurements in docs/.
 benchmarks: .venv-test/installed

@@ -1,5 +1,7 @@
 """Run the `sh` and `python` blocks of each page in order, as a reader would."""
 
+import doctest
+import importlib
 import os
 import re
 import subprocess
@@ -47,3 +49,26 @@ def test_the_reference_lists_every_option():
 
     options = re.compile(r"^\| `([-\w]+)`|^## (.*)", re.MULTILINE)
     assert options.findall(PAGE.read_text("utf-8")) == options.findall(reference()), "run tools/command_reference.py"
+
+
+def test_the_docstrings_examples_run():
+    sources = [
+        path
+        for folder in ("ir", "grammars", "passes", "backends", "qnlpc")
+        for path in (CHECKOUT / folder).rglob("*.py")
+    ]
+    names = [
+        ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
+        for path in sources
+        if ">>> " in path.read_text("utf-8")
+    ]
+    results = [doctest.testmod(importlib.import_module("qnlpc." + name.removeprefix("qnlpc."))) for name in names]
+    assert results and all(attempted and not failed for failed, attempted in results)
+
+
+def test_the_site_builds_without_a_warning(tmp_path):
+    """Sphinx warns of a link to a heading that does not exist, and of a page that no other lists."""
+    command = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", "--conf-dir", "docs", ".", tmp_path]
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "The optimised circuit, with its angles" in (tmp_path / "docs/reference.html").read_text("utf-8")
