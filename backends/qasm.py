@@ -34,6 +34,9 @@ def to_qasm(circuit: Circuit, angles: Sequence[float] | None = None, *, version:
 class QasmTemplate:
     """The QASM of one shape of circuit."""
 
+    preamble = ""
+    """In place of the version's standard one."""
+
     def __init__(self, circuit: Circuit, version: int) -> None:
         self.version = version
         self.slots = circuit.slots
@@ -89,7 +92,11 @@ class QasmTemplate:
 
     def _heading(self, title: str) -> str:
         # ASCII JSON keeps a user's text inside its comment, whatever a parser takes for the end of a line.
-        return PREAMBLE[self.version] + (f"// text: {json.dumps(title)}\n" if title else "") + self._notes
+        return (
+            (self.preamble or PREAMBLE[self.version])
+            + (f"// text: {json.dumps(title)}\n" if title else "")
+            + self._notes
+        )
 
 
 def declarations(width: int, registers: Iterable[tuple[str, int]], version: int) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,10 +17,17 @@ MAX_SIMULATED_QUBITS = 20
 
 def log_expected_cx(circuit: Circuit) -> float:
     """The logarithm of the mean number of CX gates that one shot of the looped circuit runs. Needs the angles."""
+    return log_expected(nest_loops(circuit), {name: gate.cx_count for name, gate in GATES.items()})
+
+
+def log_expected(looped: Circuit, prices: Mapping[str, float]) -> float:
+    """The logarithm of the mean price of one shot, given that of each operation by its name."""
     # The state has an axis for each live qubit, and a last one for all that has been discarded.
     state, live = np.ones(1, dtype=complex), list[int]()
     costs = [-math.inf]
-    for name, qubits, angle in nest_loops(circuit).ops:
+    for name, qubits, angle in looped.ops:
+        if price := prices.get(name):
+            costs[-1] = np.logaddexp(costs[-1], math.log(price))
         if name == REPEAT.name:
             costs.append(-math.inf)
         elif name == RESET:
@@ -40,8 +48,5 @@ def log_expected_cx(circuit: Circuit) -> float:
             live.remove(qubits[0])
             state = np.linalg.qr(mixed.reshape(1 << len(live), -1).T).R.T.reshape(*[2] * len(live), -1)
         else:
-            gate = GATES[name]
-            state = gate.applied(state, list(map(live.index, qubits)), angle.value(()) if angle else 0.0)
-            if gate.cx_count:
-                costs[-1] = np.logaddexp(costs[-1], math.log(gate.cx_count))
+            state = GATES[name].applied(state, list(map(live.index, qubits)), angle.value(()) if angle else 0.0)
     return float(costs[0])

@@ -7,10 +7,11 @@ The loop around them holds the loops of their earlier post-selections, and leave
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
+from qnlpc.backends.measurement import MEASURE, Readout, plan_readout
 from qnlpc.backends.qasm import QasmTemplate
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Circuit, Op, without_reuse
 from qnlpc.ir.errors import UsageError
@@ -18,6 +19,8 @@ from qnlpc.ir.support.graphs import DisjointSets
 
 REPEAT = Op("repeat", ())
 """Opens a loop, which the matching `postselect` closes."""
+MOST_RETRIES = 1_000_000
+"""Where loops are bounded, a shot gives up once this many post-selections have failed."""
 _MAX_INDENT = 40
 
 
@@ -59,6 +62,23 @@ def nest_loops(circuit: Circuit) -> Circuit:
         if name in (POSTSELECT, DISCARD):
             free.append(place[qubits[0]])
     return replace(spread, width=width, ops=tuple(ops), outputs=tuple([place[qubit] for qubit in spread.outputs]))
+
+
+def has_loops(ops: Iterable[Op]) -> bool:
+    return REPEAT in ops
+
+
+def readout_of(circuit: Circuit) -> Readout:
+    """As `plan_readout`, also for the result of `nest_loops`, whose loops stay among the operations.
+
+    Its first bit is 1 if the shot gave up, and is post-selected. The outputs follow. The last bit is 1 if anything
+    was retried, so it is 0 as often as the circuit without loops keeps a shot. No measurement writes these two.
+    """
+    if not has_loops(circuit.ops):
+        return plan_readout(circuit)
+    outputs = range(1, 1 + len(circuit.outputs))
+    ops = [*circuit.ops, *(Op(MEASURE, (qubit,)) for qubit in circuit.outputs)]
+    return Readout(ops, [*outputs, 0, outputs.stop], range(1), outputs)
 
 
 def _joined(first: deque[Op], second: deque[Op]) -> deque[Op]:

@@ -65,7 +65,9 @@ class LimitError(QnlpcError):
 
 
 class Stop(QnlpcError):
-    """The job ends early because the user asked for that, as with a dry run. The command exits with 0."""
+    """The job ends early because the user asked for that, as with a dry run. The command exits with `status`."""
+
+    status = 0
 
 
 class MissingExtraError(QnlpcError):

@@ -21,8 +21,11 @@ DEVICES = Registry(
         "fake_*": f"{_HERE}.ibm_targets:FakeIbm",
         "ibm_*": f"{_HERE}.ibm_runtime:IbmRuntime",
         "H2-1LE": f"{_HERE}.quantinuum:LocalEmulator",
-        **dict.fromkeys(["H2-1", "H2-2", "H2-1E", "H2-2E"], f"{_HERE}.nexus:Nexus"),
-        "Helios-1": f"{_HERE}.helios:Helios",
+        **dict.fromkeys(["H2-1", "H2-2", "H2-1E", "H2-2E"], f"{_HERE}.nexus:NexusH2"),
+        **dict.fromkeys(["H2-1SC", "H2-2SC"], f"{_HERE}.nexus:H2Checker"),
+        "H2-Emulator": f"{_HERE}.nexus:NexusEmulator",
+        **dict.fromkeys(["Helios-1", "Helios-1E"], f"{_HERE}.nexus:NexusHelios"),
+        "Helios-1SC": f"{_HERE}.nexus:HeliosChecker",
         "selene": f"{_HERE}.helios:Selene",
     },
 )

@@ -1,75 +1,78 @@
-"""QIR for Quantinuum's Helios, and Selene, the emulator that runs it."""
+"""Quantinuum's Helios, which runs QIR with loops, and Selene, its emulator."""
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import Any
 
-from qnlpc.backends.devices.base import EMULATED_QUBITS, Device, DeviceTask, Histogram, Limits
-from qnlpc.backends.devices.tket_backend import bit_order, squashed, substituted
-from qnlpc.backends.tket import shape_to_tket
-from qnlpc.ir.circuit import Circuit
-from qnlpc.ir.errors import UsageError, require
+from qnlpc.backends.devices.base import EMULATED_QUBITS, DeviceTask, Histogram, Limits
+from qnlpc.backends.devices.faults import DeviceError, quotable
+from qnlpc.backends.devices.ion_trap import IonCircuit, IonTrap, submitted
+from qnlpc.backends.measurement import REGISTER_BITS
+from qnlpc.ir.errors import require
 
-if TYPE_CHECKING:
-    import pytket
-
-
-def _rebased(circuit: pytket.Circuit) -> pytket.Circuit:
-    """The circuit in Rx, Rz and ZZ. Helios's pulse is PhasedX, but its compiler lacks pytket-qir's name for that."""
-    from pytket import OpType
-    from pytket.passes import AutoRebase
-
-    AutoRebase({OpType.Rx, OpType.Rz, OpType.ZZPhase}).apply(circuit)
-    return circuit
+HELIOS_QUBITS = 98
 
 
-def to_qir(circuit: pytket.Circuit) -> str:
-    """A measured pytket circuit as QIR, adaptive profile. Each register is recorded as an integer, bit 0 lowest."""
-    qir = require("pytket.qir", "qir")
-    text = qir.pytket_to_qir(_rebased(circuit.copy()), "qnlpc", qir.QIRFormat.STRING, profile=qir.QIRProfile.ADAPTIVE)
-    # pytket-qir still writes the name that this function had before the adaptive profile was settled.
-    return str(text).replace("@__quantum__qis__read_result__body(", "@__quantum__rt__read_result(")
-
-
-class Helios(Device):
-    summary = "Quantinuum Helios, as a target only: compile --emit qir"
-    needs: tuple[str, ...] = ("pytket.qir",)
+class Helios(IonTrap):
+    needs: tuple[str, ...] = ("qir_qis",)
     extra = "qir"
-    takes_qir = True
-
-    def fit(self, circuit: Circuit) -> pytket.Circuit:
-        self.check_width(circuit.width)
-        return _rebased(shape_to_tket(circuit))
-
-    def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
-        return squashed(substituted(program, angles), "Rx")
+    limits = Limits(qubits=HELIOS_QUBITS)
+    packing_qubits = HELIOS_QUBITS
+    lacks_loops = ""
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
-        raise UsageError(
-            "qnlpc does not submit to Helios; `compile --target Helios-1 --emit qir` writes its programs, "
-            "and `--backend selene` runs them on its emulator"
-        )
+        raise DeviceError("this is only a target; the backends Helios-1 and selene run its programs")
+
+    def bitcode(self, circuit: IonCircuit) -> bytes:
+        return bytes(require("qir_qis", self.extra).qir_ll_to_bc(circuit.qir()))
+
+
+def tagged_histogram(shots: Iterable[Iterable[tuple[str, Any]]], bits: int | None = None) -> Histogram:
+    """Count the shots of a `submitted` program, whose registers come as integers under tags that end in their names.
+
+    Without `bits`, the last register is padded with zeros. A shot that was cut short is left out.
+    """
+    rows = [{tag.rpartition(":")[2]: value for tag, value in shot} for shot in shots]
+    registers = sorted({name for row in rows for name in row if name.rstrip("0123456789") == "c"})
+    whole = (row for row in rows if registers and all(name in row for name in registers))
+    return dict(Counter("".join(f"{row[r]:0{REGISTER_BITS}b}"[::-1] for r in registers)[:bits] for row in whole))
 
 
 class Selene(Helios):
     summary = "Quantinuum's emulator of Helios, without noise; builds each sentence's QIR into a program"
-    needs, extra = (*Helios.needs, "selene_sim", "qir_qis"), "selene"
+    needs, extra = (*Helios.needs, "selene_sim"), "selene"
     limits = Limits(qubits=EMULATED_QUBITS)
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
-        selene, qis = require("selene_sim", self.extra), require("qir_qis", self.extra)
         histograms = []
-        for program, angles, shots in tasks:
-            circuit = self.native(program, angles)
-            bits = [(bit.reg_name, bit.index[0]) for bit in bit_order(circuit.bits)]
-            with TemporaryDirectory(prefix="qnlpc-selene-") as folder:
-                built = selene.build(qis.qir_ll_to_bc(to_qir(circuit)), "sentence", build_dir=Path(folder))
-                seen = map(dict, built.run_shots(selene.Quest(), circuit.n_qubits, shots, random_seed=seed))
-                histograms.append(dict(Counter("".join(str(shot[r] >> i & 1) for r, i in bits) for shot in seen)))
+        for task in tasks:
+            circuit = submitted(task)
+            shots = self.execute(self.bitcode(circuit), circuit.width, task.shots, seed)
+            histograms.append(tagged_histogram(shots, len(circuit.readout.bits)))
             # Each shot's seed is one more than the last's.
-            seed += shots
+            seed += task.shots
         return histograms
+
+    def execute(self, bitcode: bytes, qubits: int, shots: int, seed: int) -> list[list[tuple[str, Any]]]:
+        """What each shot of a QIR program records."""
+        selene = require("selene_sim", self.extra)
+        from selene_helios_qis_plugin import HeliosInterface
+
+        class Interface(HeliosInterface):
+            @property
+            def link_flags(self) -> list[str]:
+                # The linker would spend half a minute building these two libraries, and our programs call neither.
+                unused = ["-fno-compiler-rt", "-fno-ubsan-rt"] if sys.platform == "linux" else []
+                return [*super().link_flags, *unused]
+
+        with TemporaryDirectory(prefix="qnlpc-selene-") as folder:
+            try:
+                built = selene.build(bitcode, "sentence", build_dir=Path(folder), interface=Interface())
+            except RuntimeError as error:
+                raise DeviceError(f"Selene cannot build the program: {quotable(str(error)[-300:])}") from None
+            return list(map(list, built.run_shots(selene.Quest(), qubits, shots, random_seed=seed)))

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnlpc.backends.devices.aer import BITS, slot_values
-from qnlpc.backends.devices.base import DeviceTask, Histogram, JobState, RemoteDevice, Status
+from qnlpc.backends.devices.base import DeviceTask, Histogram, JobState, RemoteDevice, SideBySide, Status
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable, http_fault, quotable
-from qnlpc.backends.devices.ibm_targets import IbmTarget
+from qnlpc.backends.devices.ibm_targets import LONGEST_JOB_SECONDS, IbmTarget
 from qnlpc.ir.errors import QnlpcError, require
 
 if TYPE_CHECKING:
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 
 _LOGIN_HINT = "save a valid API key with QiskitRuntimeService.save_account, or set QISKIT_IBM_TOKEN"
 _STATES: dict[str, JobState] = {"RUNNING": "running", "DONE": "done", "ERROR": "failed", "CANCELLED": "cancelled"}
-# Loading a job, and the pause after each shot. The least per shot is IBM's rule of thumb for short circuits.
-_JOB_SECONDS, _PAUSE_SECONDS, _LEAST_SHOT_SECONDS = 2.0, 250e-6, 350e-6
+_RATE_WINDOW_SECONDS = 60.0
 
 
 class IbmRuntime(IbmTarget, RemoteDevice):
-    summary = "IBM hardware, by its name: ibm_torino, ibm_kingston..."
-    unit = "s of QPU time"
+    summary = "IBM hardware, by its name: ibm_kingston, ibm_miami..."
+    cap_step = 1.0
+    reports_bill = True
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -53,29 +53,21 @@ class IbmRuntime(IbmTarget, RemoteDevice):
             backend.target  # noqa: B018  (fetched on first use, which must be in here)
             self.adopt(backend)
 
-    def cost(self, tasks: Sequence[DeviceTask]) -> float:
-        from qiskit.exceptions import QiskitError
-
-        def shot_seconds(circuit: QuantumCircuit) -> float:
-            try:
-                return max(_LEAST_SHOT_SECONDS, _PAUSE_SECONDS + circuit.estimate_duration(self.backend.target))
-            except QiskitError:  # The device does not state how long each gate takes.
-                return _LEAST_SHOT_SECONDS
-
-        return _JOB_SECONDS + sum(task.shots * shot_seconds(task.program) for task in tasks)
-
     def submit(self, name: str, uploads: Sequence[DeviceTask]) -> str:
         pubs: list[tuple[Any, ...]] = []
         for _, alike in groupby(uploads, lambda task: id(task.program)):
             tasks = list(alike)
-            circuit = tasks[0].program
+            program = tasks[0].program
+            circuit = self.for_hardware(_joined(program) if isinstance(program, SideBySide) else program)
             rows = np.array([slot_values(circuit, task.angles) for task in tasks])
             pubs += [(circuit, rows)] if circuit.num_parameters else [(circuit,)] * len(tasks)
+        options: dict[str, Any] = {"environment": {"job_tags": [name]}}
+        if self.max_cost is not None:
+            options["max_execution_time"] = int(min(self.max_cost, LONGEST_JOB_SECONDS))
         self._posted = False
         try:
             with self._translated():
-                sampler = self._runtime.Sampler(self.backend, {"environment": {"job_tags": [name]}})
-                return str(sampler.run(pubs, shots=uploads[0].shots).job_id())
+                return str(self._runtime.Sampler(self.backend, options).run(pubs, shots=uploads[0].shots).job_id())
         except DeviceError as error:
             if self._posted:
                 raise Unreachable(error.message) from None
@@ -103,6 +95,12 @@ class IbmRuntime(IbmTarget, RemoteDevice):
             for array in arrays
             for row in np.ndindex(array.shape)
         ]
+
+    def bill(self, job: str) -> float | None:
+        # The client's own `usage` gives 0 for a bill that is still open.
+        with self._job(job) as remote:
+            usage = remote.metrics().get("usage", {})
+        return None if usage.get("status", "pending") == "pending" else usage.get("qpu_charge_time_seconds")
 
     def cancel(self, job: str) -> None:
         with self._job(job) as remote:
@@ -170,10 +168,29 @@ class IbmRuntime(IbmTarget, RemoteDevice):
         except OSError as error:
             self._fault = Unreachable(f"IBM cannot be reached ({type(error).__name__})")
             raise self._fault from None
-        # The client gives 404 and 409 meanings of its own.
-        if response.status_code < 400 or response.status_code in (404, 409):
+        submits = request.method == "POST" and request.path_url.endswith("/jobs")
+        # The client gives 404 and 409 meanings of its own, but a submission that gets either has started nothing.
+        if response.status_code < 400 or (response.status_code in (404, 409) and not submits):
             return response
         self._fault = http_fault(response, "IBM", _LOGIN_HINT, self._secrets)
+        if submits and response.status_code == 409:
+            self._fault.message += "; the job would pass the usage limit of your IBM instance"
+        if submits and isinstance(self._fault, Busy):
+            # IBM counts submissions by the minute, and need not say how long to wait.
+            self._fault.retry_after = self._fault.retry_after or _RATE_WINDOW_SECONDS
         if isinstance(self._fault, Busy | Rejected):
             self._posted = posted_before
         raise self._fault
+
+
+def _joined(program: SideBySide) -> QuantumCircuit:
+    """One circuit with numbers for angles. The parts are on their own qubits already."""
+    from qiskit import ClassicalRegister, QuantumCircuit
+
+    bits = ClassicalRegister(sum(part.program.num_clbits for part in program.parts), BITS)
+    whole, start = QuantumCircuit(*program.parts[0].program.qregs, bits), 0
+    for circuit, angles, _ in program.parts:
+        bound = circuit.assign_parameters(slot_values(circuit, angles))
+        whole.compose(bound, clbits=bits[start : start + circuit.num_clbits], inplace=True)
+        start += circuit.num_clbits
+    return whole

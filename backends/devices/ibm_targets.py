@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnlpc.backends.devices.aer import simulate, slot_values, to_qiskit
-from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits
+from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits, Placed, parts_of
 from qnlpc.backends.devices.faults import quotable
+from qnlpc.backends.devices.placement import Placer
 from qnlpc.ir.circuit import RESET, Circuit
 from qnlpc.ir.errors import LimitError, UsageError, require, suggest
 
@@ -20,7 +21,12 @@ if TYPE_CHECKING:
     from qiskit.transpiler import PassManager
     from qiskit_aer import AerSimulator
 
-_SHOTS_PER_JOB = 10_000_000
+_SHOTS_PER_JOB, _JOBS_PER_MINUTE = 10_000_000, 5
+# IBM cancels a job that runs for three hours.
+LONGEST_JOB_SECONDS = 10_800
+# From IBM's guide to a workload's usage: loading a job, the usual pause after a shot, and a typical circuit.
+_JOB_SECONDS, _USUAL_PAUSE_SECONDS, _USUAL_CIRCUIT_SECONDS = 2.0, 250e-6, 100e-6
+_MID_CIRCUIT_MEASURE = "measure_2"
 _NOISY_QUBITS = 24
 
 
@@ -28,12 +34,17 @@ class IbmTarget(Device):
     """A device that a Qiskit `backend` describes."""
 
     needs, extra = ("qiskit_ibm_runtime", "qiskit_aer", "pytket.extensions.qiskit"), "ibm"
+    unit = "s of QPU time"
+    lacks_loops = "IBM's devices branch only by an `if` that holds no measurement and no other `if`"
     backend: Any = None
 
     def adopt(self, backend: Any) -> None:
         stated = backend.configuration()
         shots, tasks = getattr(stated, "max_shots", None), getattr(stated, "max_experiments", None)
-        self.limits = Limits(backend.num_qubits, None, shots, tasks, _SHOTS_PER_JOB, equal_shots=True)
+        self._pause = getattr(stated, "default_rep_delay", None) or _USUAL_PAUSE_SECONDS
+        # Half of the time is left for long circuits, and for what the formula leaves out.
+        job_shots = min(_SHOTS_PER_JOB, int(LONGEST_JOB_SECONDS / 2 / (self._pause + _USUAL_CIRCUIT_SECONDS)))
+        self.limits = Limits(backend.num_qubits, None, shots, tasks, job_shots, True, _JOBS_PER_MINUTE)
         self.backend = backend
 
     @cached_property
@@ -57,9 +68,45 @@ class IbmTarget(Device):
         bound = program.assign_parameters(slot_values(program, angles))
         return require("pytket.extensions.qiskit", self.extra).qiskit_to_tk(bound)
 
+    def measured_qubits(self, program: QuantumCircuit) -> tuple[int, ...]:
+        read = {step.clbits[0]: step.qubits[0] for step in program.data if step.clbits}
+        return tuple([program.find_bit(read[bit]).index for bit in program.clbits])
+
+    def arrange(self, tasks: Sequence[DeviceTask]) -> list[list[Placed]]:
+        return self._placer.arrange(tasks)
+
+    def cost(self, tasks: Sequence[DeviceTask]) -> float:
+        """IBM's formula: each shot takes a reset, the circuit, and the device's own pause."""
+        target = self.backend.target
+        reset = getattr(target.get(RESET, {}).get((0,)), "duration", None) or 0.0
+        circuits = {id(part.program): part.program for task in tasks for part in parts_of(task)}
+        seconds = {key: self._duration(circuit) for key, circuit in circuits.items()}
+        lengths = (max(seconds[id(part.program)] for part in parts_of(task)) for task in tasks)
+        return _JOB_SECONDS + sum(task.shots * (reset + length + self._pause) for task, length in zip(tasks, lengths))
+
+    def for_hardware(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        """With the quicker measurement that newer devices have for the middle of a circuit. Aer and pytket lack it."""
+        if _MID_CIRCUIT_MEASURE not in self.backend.target or RESET not in circuit.count_ops():
+            return circuit
+        from qiskit_ibm_runtime.transpiler.passes import ConvertToMidCircuitMeasure
+
+        return ConvertToMidCircuitMeasure(self.backend.target, _MID_CIRCUIT_MEASURE)(circuit)
+
+    def _duration(self, circuit: QuantumCircuit) -> float:
+        from qiskit.exceptions import QiskitError
+
+        try:
+            return float(self.for_hardware(circuit).estimate_duration(self.backend.target))
+        except QiskitError:  # The device does not state how long each gate takes.
+            return _USUAL_CIRCUIT_SECONDS
+
+    @cached_property
+    def _placer(self) -> Placer:
+        return Placer(self.backend.target)
+
 
 class FakeIbm(IbmTarget):
-    summary = "an IBM device's gates, layout and recorded noise, on Aer: fake_bogota, fake_torino, fake_kingston..."
+    summary = "an IBM device's gates, layout and recorded noise, on Aer: fake_bogota, fake_kingston, fake_miami..."
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

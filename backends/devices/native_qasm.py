@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 _STANDARD = {"X", "Y", "Z", "H", "S", "Sdg", "T", "Tdg", "Rx", "Ry", "Rz", "U1", "U2", "U3", "CX", "CZ", "Reset"}
 # Each holds up to a global phase. Qiskit reads the parameters of a QASM 3 gate in alphabetical order.
+# A reader compiles the definition and not the name, so none has more than one gate on two qubits.
 _DEFINED = {
     "SX": ("sx", "a { rx(pi/2) a; }"),
     "ECR": ("ecr", "a, b { s a; rx(pi/2) b; cx a, b; x a; }"),
     "PhasedX": ("phasedx", "(alpha, beta) a { rz(-beta) a; rx(alpha) a; rz(beta) a; }"),
-    "ZZPhase": ("rzz", "(theta) a, b { cx a, b; rz(theta) b; cx a, b; }"),
-    "ZZMax": ("zzmax", "a, b { cx a, b; rz(pi/2) b; cx a, b; }"),
+    "ZZPhase": ("rzz", "(theta) a, b { rz(theta) b; crz(-2*theta) a, b; }"),
+    "ZZMax": ("zzmax", "a, b { rz(pi/2) b; crz(-pi) a, b; }"),
 }
 
 

@@ -2,42 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from qnlpc.backends.devices.base import EMULATED_QUBITS
-from qnlpc.backends.devices.tket_backend import TketDevice, squashed, substituted
+from qnlpc.backends.devices.ion_trap import IonProgram, IonTrap
+from qnlpc.backends.devices.tket_backend import TketDevice
 from qnlpc.ir.errors import require
 
 if TYPE_CHECKING:
     import pytket
 
 
-def hqc(circuit: pytket.Circuit, shots: int) -> float:
-    """Quantinuum's price for one program. Rz is free; preparing, measuring and resetting a qubit cost the same."""
-    from pytket import OpType
-
-    readouts = circuit.n_qubits + circuit.n_gates_of_type(OpType.Measure) + circuit.n_gates_of_type(OpType.Reset)
-    return float(
-        5 + shots * (circuit.n_gates_of_type(OpType.PhasedX) + 10 * circuit.n_2qb_gates() + 5 * readouts) / 5000
-    )
-
-
-class H2(TketDevice):
-    """Gates and limits come from pytket-quantinuum's own table, so compiling needs no account."""
+class H2(IonTrap, TketDevice):
+    """The limits come from pytket-quantinuum's own table, so compiling needs no account."""
 
     needs: tuple[str, ...] = ("pytket.extensions.quantinuum",)
     extra = "quantinuum"
-    takes_qir = True
+    pulse = "PhasedX"
+    lacks_loops = "H2 refuses any program with a loop"
 
     def __init__(self, name: str, machine: str) -> None:
         vendor = require("pytket.extensions.quantinuum", self.extra)
-        # With implicit swaps, the qubits that an emitted program names would not be those that it measures.
+        # With implicit swaps, the qubits that a compiled program names would not be those that it measures.
         settings = vendor.QuantinuumBackendCompilationConfig(allow_implicit_swaps=False)
         TketDevice.__init__(self, name, vendor.QuantinuumBackend(machine, compilation_config=settings))
+        self.packing_qubits = self.limits.qubits or 0
 
-    def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
-        return squashed(substituted(program, angles), "PhasedX")
+    def symbolic(self, program: IonProgram) -> pytket.Circuit:
+        """The program in H2's gates, with the symbol `pk` for slot k. Its one-qubit gates are not merged."""
+        return self._compiled(program.shape)
 
 
 class LocalEmulator(H2):

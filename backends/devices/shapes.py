@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from qnlpc.backends.devices.base import Device
-from qnlpc.backends.measurement import Readout, plan_readout
+from qnlpc.backends.measurement import Readout
+from qnlpc.backends.repeating import readout_of
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.errors import InputError, LimitError
 
@@ -52,7 +53,7 @@ class Shapes:
         return self._fitted(shape), angles
 
     def _fit(self, shape: Circuit) -> DeviceProgram:
-        readout, most = plan_readout(shape), self.device.limits.bits
+        readout, most = readout_of(shape), self.device.limits.bits
         if shape.inputs:
             raise InputError("the circuit has open inputs, so it cannot be run")
         if not readout.bits:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from pytket.backends import Backend, ResultHandle
     from pytket.backends.backendresult import BackendResult
 
-# Those of `plan_readout`, or the single one of a circuit that went through Qiskit. A job that a version 1 record
-# left at a service has `post` and `junk` for the first and the last.
+# Those of `plan_readout`, or the single stem of a packed program or of one that went through Qiskit.
+# A job that a version 1 record left at a service has `post` and `junk` for the first and the last.
 _REGISTERS = ("post", *REGISTER_STEMS, "junk", "c")
 _STATES: dict[str, JobState] = {"COMPLETED": "done", "RUNNING": "running", "CANCELLED": "cancelled", "ERROR": "failed"}
 
@@ -51,18 +51,9 @@ def histogram(result: BackendResult) -> Histogram:
     return {"".join(map(str, bits)): int(count) for bits, count in counts.items()}
 
 
-def substituted(program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
+def _substituted(program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
     circuit = program.copy()
     circuit.symbol_substitution({symbol: angles[int(symbol.name[1:])] / math.pi for symbol in program.free_symbols()})
-    return circuit
-
-
-def squashed(circuit: pytket.Circuit, pulse: str) -> pytket.Circuit:
-    """Shrink each run of one-qubit gates to one `pulse` and Rz, now that its angles are known."""
-    from pytket import OpType
-    from pytket.passes import AutoSquash
-
-    AutoSquash({getattr(OpType, pulse), OpType.Rz}).apply(circuit)
     return circuit
 
 
@@ -78,14 +69,14 @@ class TketDevice(Device):
             shots=stated.get("max_n_shots") or stated.get("n_shots"),
         )
 
-    def fit(self, circuit: Circuit) -> pytket.Circuit:
+    def fit(self, circuit: Circuit) -> Any:
+        """A pytket circuit, or the shape itself for a backend that routes only circuits whose angles are numbers."""
         self.check_width(circuit.width)
         try:
-            # Level 0 rebases and routes. Higher ones turn free angles into unwieldy, ill-conditioned formulas.
-            program = self.backend.get_compiled_circuit(shape_to_tket(circuit), optimisation_level=0)
-        except RuntimeError as error:
-            raise LimitError(f"the circuit does not fit {self.name}: {quotable(error)}") from None
-        trial = substituted(program, [1.0] * len(circuit.ops))
+            program: Any = self._compiled(circuit)
+        except ValueError:
+            program = circuit
+        trial = self.native(program, [1.0] * len(circuit.ops))
         for predicate in self.backend.required_predicates:
             if not predicate.verify(trial):
                 raise LimitError(
@@ -94,8 +85,17 @@ class TketDevice(Device):
                 )
         return program
 
-    def native(self, program: pytket.Circuit, angles: Sequence[float]) -> pytket.Circuit:
-        return substituted(program, angles)
+    def native(self, program: Any, angles: Sequence[float]) -> pytket.Circuit:
+        return self._compiled(program.bind(angles)) if isinstance(program, Circuit) else _substituted(program, angles)
+
+    def _compiled(self, circuit: Circuit) -> pytket.Circuit:
+        try:
+            # Level 0 rebases and routes. Higher ones turn free angles into unwieldy, ill-conditioned formulas.
+            return self.backend.get_compiled_circuit(shape_to_tket(circuit), optimisation_level=0)
+        except (RuntimeError, ValueError) as error:
+            if isinstance(error, ValueError) and circuit.is_symbolic:
+                raise
+            raise LimitError(f"the circuit does not fit {self.name}: {quotable(error)}") from None
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         histograms = []

@@ -32,11 +32,12 @@ def command(*, json: bool = False) -> None:
 def _describe(name: str) -> tuple[str, str, bool, str]:
     try:
         factory = DEVICES.load(name)
-        paid = isinstance(factory, type) and issubclass(factory, RemoteDevice)
+        remote = isinstance(factory, type) and issubclass(factory, RemoteDevice)
+        paid = remote and not factory.only_checks
         if missing := [module for module in getattr(factory, "needs", ()) if not _installed(module)]:
             lacking = f"pip install '.[{factory.extra}]'" if factory.extra else f"install {', '.join(missing)}"
         else:
-            lacking = "no login" if paid and not factory.has_login() else ""
+            lacking = "no login" if remote and not factory.has_login() else ""
     except Exception as error:  # One broken plug-in must not hide the rest.
         return name, f"cannot be loaded ({type(error).__name__})", False, ""
     return name, lacking, paid, getattr(factory, "summary", "")

@@ -1,12 +1,16 @@
 """The options of commands that can run on a device."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from json import dumps
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from cyclopts import Parameter
 
 from qnlpc.cli.console import say
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
+from qnlpc.ir.errors import Stop
 from qnlpc.sampling.settings import DeviceSettings
 
 if TYPE_CHECKING:
@@ -31,6 +35,21 @@ def open_sampler(compiler: "Compiler", backend: str | None, settings: DeviceSett
     from qnlpc.sampling.sampler import Sampler
 
     return Sampler(compiler, backend, settings, confirm=_ask if sys.stdin.isatty() else None)
+
+
+@contextmanager
+def plan_as_json(json: bool) -> Iterator[None]:
+    """With `json`, a dry run prints an object for each sentence, and then one with the totals."""
+    try:
+        yield
+    except Stop as stop:
+        from qnlpc.sampling.estimates import DryRun
+
+        if json and isinstance(stop, DryRun):
+            for sentence in stop.estimate.sentences:
+                print(dumps(sentence._asdict()))
+            print(dumps(stop.estimate.totals() | {"failed": stop.failed}))
+        raise
 
 
 def _ask(question: str) -> bool:

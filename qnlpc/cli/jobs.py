@@ -34,24 +34,26 @@ def list_(*, json: bool = False) -> int:
 
 @command.command
 def poll(*ids: str, json: bool = False, request_timeout: float = DeviceSettings.request_timeout) -> int:
-    """Ask the services about unfinished runs, and store any results that are ready.
+    """Ask the services about unfinished runs, and store any results and bills that are ready.
 
     Parameters
     ----------
     ids
-        The runs to ask about. Default: all that are unfinished.
+        The runs to ask about. Default: all that are unfinished, or not yet billed.
     json
         Print one JSON object per run.
     request_timeout
         Seconds before one request is given up.
     """
     settings, reporter = DeviceSettings(request_timeout=request_timeout), ConsoleReporter()
-    records = list(map(Record.named, ids)) or [record for record in _readable_records(reporter) if record.is_open]
+    records = list(map(Record.named, ids)) or [r for r in _readable_records(reporter) if r.is_open or r.awaits_bill]
     for record in records:
         try:
-            if record.state != "done":
+            if record.state != "done" or record.awaits_bill:
                 with record.locked():
-                    _tracker(record, settings).refresh()
+                    tracker = _tracker(record, settings)
+                    tracker.read_bills()
+                    tracker.refresh()
         except QnlpcError as error:
             reporter.fail(DeviceError(f"run {record.id}: {error.message}"))
     _show(records, json)
@@ -67,7 +69,7 @@ def fetch(
     wait: float | None = None,
     request_timeout: float = DeviceSettings.request_timeout,
 ) -> int:
-    """Wait for a run, and print its results as `qnlpc run` does.
+    """Wait for a run, and print its results as `qnlpc run` does. A sentence that lacks some shots shows the rest.
 
     Parameters
     ----------
@@ -91,8 +93,8 @@ def fetch(
         elif sample:
             count += 1
             print_samples([sample], json)
-    if not all(samples):
-        reporter.counts["failed"] += samples.count(None)
+    if short := sum(map(bool, record.missing_shots(counting_open=False))):
+        reporter.counts["failed"] += short
         complain(DeviceError(record.trouble()))
     return reporter.finish(f"fetched {counted(count, 'sentence')} from {record.backend}")
 
@@ -136,7 +138,8 @@ def _readable_records(reporter: ConsoleReporter) -> Iterator[Record]:
 def _show(records: Iterable[Record], json: bool) -> None:
     rows = sorted((record.summary() for record in records), key=lambda row: row["created"])
     for row in rows:
-        line = "{id}  {created}  {backend}  {state}  {sentences:,} sentence(s)  {shots:,} shots  {cost:,.1f} {unit}"
+        line = "{id}  {created}  {backend}  {state}  {sentences:,} sentence(s)  {shots:,} shots  "
+        line += "estimated {cost:,.1f} {unit}" if row["billed"] is None else "billed {billed:,.1f} {unit}"
         print(dumps(row) if json else line.format(**row))
     if not rows:
         say("no runs to show")

@@ -7,19 +7,23 @@ from itertools import groupby
 
 import numpy as np
 
-from qnlpc.backends.devices.base import Device, Histogram
-from qnlpc.sampling.orders import Order, pack, tasks_of
-from qnlpc.sampling.results import Sample
+from qnlpc.backends.devices.base import Device
+from qnlpc.sampling.orders import Order, all_shots, plan_jobs
+from qnlpc.sampling.results import Reading, Sample
 from qnlpc.sampling.shots import draw_counts
 
 
-def emulated(orders: Sequence[Order], device: Device, rng: np.random.Generator) -> list[Sample]:
-    histograms: list[list[Histogram]] = [[] for _ in orders]
-    for job in pack(orders, [order.task.shots for order in orders], device.limits):
-        seen = device.run(tasks_of(orders, job), int(rng.integers(1 << 30)))
-        for piece, histogram in zip(job, seen, strict=True):
-            histograms[piece.order].append(histogram)
-    return [order.decoder.sample(order.sentence, device.name, seen) for order, seen in zip(orders, histograms)]
+def emulated(orders: Sequence[Order], device: Device, rng: np.random.Generator, *, packing: bool) -> list[Sample]:
+    """The parts of a packed program never interact, so each is simulated alone, on the qubits that it was given."""
+    readings: list[list[Reading]] = [[] for _ in orders]
+    # Here a job costs nothing to start, so no sentence's shots are cut up to match another's.
+    limits = device.limits._replace(equal_shots=False)
+    for job in plan_jobs(orders, all_shots(orders), limits, device if packing else None):
+        members = [member for program in job for member in program]
+        seen = device.run([member.task for member in members], int(rng.integers(1 << 30)))
+        for member, histogram in zip(members, seen, strict=True):
+            readings[member.number].append(Reading(histogram, device.measured_qubits(member.task.program)))
+    return [order.decoder.sample(order.sentence, device.name, seen) for order, seen in zip(orders, readings)]
 
 
 def drawn(orders: Sequence[Order], backend: str, rng: np.random.Generator) -> list[Sample]:

@@ -9,16 +9,16 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential_jitter
 
-from qnlpc.backends.devices.base import DeviceTask, RemoteDevice
+from qnlpc.backends.devices.base import RemoteDevice
 from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable
-from qnlpc.sampling.orders import ShotBatch
-from qnlpc.sampling.records import OPEN_STATES, Job, Record
+from qnlpc.sampling.orders import JobPlan, tasks_of
+from qnlpc.sampling.records import OPEN_STATES, Job, Piece, Record
 
 Answer = TypeVar("Answer")
 ATTEMPTS = 5
@@ -44,7 +44,7 @@ def patiently(request: Callable[[], Answer], safe: type[Unreachable] = Unreachab
 
 
 class Tracker:
-    """Keeps a record in step with the service. `recover`, `submit` and `refresh` need the record's lock."""
+    """Keeps a record in step with the service. All methods but `wait` and `cancel` need the record's lock."""
 
     def __init__(self, record: Record, device: RemoteDevice, note: Callable[[str], None]) -> None:
         self.record, self.device, self.note = record, device, note
@@ -55,10 +55,11 @@ class Tracker:
             self._settle(job)
         self.refresh()
 
-    def submit(self, pieces: Sequence[ShotBatch], tasks: Sequence[DeviceTask]) -> None:
-        device = self.device
+    def submit(self, plan: JobPlan, cost: float, cap: float | None) -> Job:
+        device, tasks = self.device, tasks_of(plan)
         uploads = [patiently(partial(device.upload, task)) for task in tasks]
-        job = Job(self.record.new_name(), list(pieces), device.cost(tasks), 0.0)
+        job = Job(self.record.new_name(), _pieces(plan, device), cost, 0.0, cap=cap, expects_bill=device.reports_bill)
+        device.max_cost = cap
 
         def send() -> str:
             job.state, job.settles = "sending", clock.time() + device.timeout + SETTLE_SECONDS
@@ -81,6 +82,12 @@ class Tracker:
                 raise Unreachable(f"{error.message}; {outcome}") from None
         else:
             self._move(job, "queued")
+        return job
+
+    def read_bills(self) -> None:
+        """Ask again for the bills that were not ready when their jobs ended."""
+        for job in self.record.jobs:
+            self._read_bill(job)
 
     def refresh(self) -> None:
         """Ask after each open job once, and store the results of those that have ended."""
@@ -144,11 +151,23 @@ class Tracker:
         state, message = patiently(lambda: self.device.status(job_id))
         if state not in OPEN_STATES:
             counts = patiently(lambda: self.device.results(job_id, state))
-            if len(counts) != len(job.pieces) and (counts or state == "done"):
-                raise DeviceError(f"job {job_id} gave {len(counts)} results for {len(job.pieces)} circuits")
-            job.counts = counts
+            if len(counts) != job.programs and (counts or state == "done"):
+                raise DeviceError(f"job {job_id} gave {len(counts)} results for {job.programs} programs")
+            job.counts = [piece.own_counts(counts[piece.program]) for piece in job.pieces] if counts else []
         if state != job.state:
             self._move(job, state, message)
+        self._read_bill(job)
+
+    def _read_bill(self, job: Job) -> None:
+        """A bill that is still open, or cannot be had, is left for later: the results do not wait for it."""
+        if not job.awaits_bill:
+            return
+        try:
+            job.billed = self.device.bill(str(job.id))
+        except DeviceError as error:
+            self.note(f"the bill could not be read: {error.message}")
+        else:
+            self.record.save(job)
 
     def _settle(self, job: Job) -> None:
         if job.id is None:
@@ -172,3 +191,13 @@ class Tracker:
     def _move(self, job: Job, state: str, message: str = "") -> None:
         job.state, job.message = state, message
         self.record.save(job)
+
+
+def _pieces(plan: JobPlan, device: RemoteDevice) -> list[Piece]:
+    pieces = []
+    for program, members in enumerate(plan):
+        first_bit = 0
+        for number, task, bits in members:
+            pieces.append(Piece(number, task.shots, program, first_bit, bits, device.measured_qubits(task.program)))
+            first_bit += bits or 0
+    return pieces

@@ -6,8 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qnlpc.backends.devices.base import Device, DeviceTask, Limits, RemoteDevice
+from qnlpc.backends.devices.base import Device, DeviceTask, Limits, RemoteDevice, no_loops
 from qnlpc.backends.devices.shapes import Shapes
+from qnlpc.backends.repeat_cost import log_expected
+from qnlpc.backends.repeating import MOST_RETRIES, nest_loops
 from qnlpc.compiler import Compiler
 from qnlpc.evaluation import Result, SentenceEvaluator
 from qnlpc.frontend import Sentence
@@ -22,6 +24,8 @@ from qnlpc.sampling.shots import about, shots_for_probabilities, shots_for_weigh
 MOST_OUTPUTS = 24
 # With three kept shots expected, one paid run in twenty still comes back with none.
 _LEAST_KEPT_IF_PAID, _LEAST_KEPT_IF_FREE = 3.0, 0.01
+# The number of retries has an exponential tail, so with this much room fewer than one shot in 10⁸ gives up.
+_ROOM_FOR_RETRIES = 20
 
 
 class TooFewShots(LimitError):
@@ -44,6 +48,10 @@ class Planner:
         self._most_shots = settings.max_shots if device else MOST_SHOTS
         if (settings.shots or 0) > self._most_shots:
             raise UsageError(f"--shots is past the limit of {self._most_shots:,}; raise --max-shots to allow it")
+        if settings.repeat_until_success:
+            if device is None:
+                raise UsageError(no_loops(str(exact), "it draws shots without running a program"))
+            device.check_loops()
         self._evaluator = SentenceEvaluator(exact)
         self._shapes = Shapes(device) if device else None
         self._circuits: dict[int, tuple[Sentence, Circuit]] = {}
@@ -78,11 +86,17 @@ class Planner:
 
     def _order(self, compiler: Compiler, sentence: Sentence, exact: Result | QnlpcError, keep_empty: bool) -> Order:
         circuit = compiler.circuit(sentence) if self.device else self._circuit_for_scale(compiler, sentence)
+        # A sentence with no output has its chance of success as its answer, so repeating would only add to the cost.
+        repeats = self.settings.repeat_until_success and bool(circuit.outputs) and _post_selects(circuit)
+        if repeats:
+            circuit = compiler.circuit(sentence, repeat=True)
         if len(circuit.outputs) > MOST_OUTPUTS:
             raise LimitError(f"the sentence has {len(circuit.outputs)} output qubits; the limit is {MOST_OUTPUTS}")
         success = math.exp(min(0.0, exact.log_norm - 2 * circuit.log_scale)) if isinstance(exact, Result) else None
+        if repeats := repeats and _post_selects(circuit):
+            circuit, success = _looped(circuit), 1.0
         decoder = Decoder([], list(range(len(circuit.outputs))), circuit.log_scale, success)
-        shots = _choose_shots(decoder, self.settings, self.limits, self._most_shots)
+        shots = _choose_shots(decoder, self.settings, self._most_shots)
         if self._shapes is None:
             if isinstance(exact, QnlpcError):
                 raise exact
@@ -92,6 +106,7 @@ class Planner:
             _check_hope(decoder, shots, paid=paid)
         (program, readout), angles = self._shapes.fit(circuit)
         decoder = decoder._replace(postselect=list(readout.postselect), outputs=list(readout.outputs))
+        decoder = decoder._replace(retried=len(readout.bits) - 1) if repeats else decoder
         return Order(sentence, circuit, DeviceTask(program, angles, shots), decoder)
 
     def _circuit_for_scale(self, compiler: Compiler, sentence: Sentence) -> Circuit:
@@ -112,10 +127,23 @@ class Planner:
         if any(node.kind is Kind.CUP for node in diagram.nodes):
             return None
         plain = compiler.ansatz(diagram)
-        return plain if isinstance(plain, Circuit) and all(op.name != POSTSELECT for op in plain.ops) else None
+        return plain if isinstance(plain, Circuit) and not _post_selects(plain) else None
 
 
-def _choose_shots(decoder: Decoder, settings: DeviceSettings, limits: Limits, most: int) -> int:
+def _post_selects(circuit: Circuit) -> bool:
+    return any(op.name == POSTSELECT for op in circuit.ops)
+
+
+def _looped(circuit: Circuit) -> Circuit:
+    looped = nest_loops(circuit)
+    log_attempts = log_expected(looped, {POSTSELECT: 1})
+    if log_attempts > math.log(MOST_RETRIES / _ROOM_FOR_RETRIES):
+        attempts = about(math.exp(log_attempts) if log_attempts < 700 else math.inf)
+        raise LimitError(f"a shot would take {attempts} attempts; the limit is {MOST_RETRIES // _ROOM_FOR_RETRIES:,}")
+    return looped
+
+
+def _choose_shots(decoder: Decoder, settings: DeviceSettings, most: int) -> int:
     if settings.precision is None:
         return settings.shots or min(DEFAULT_SHOTS, most)
     if decoder.success is None:
@@ -129,9 +157,6 @@ def _choose_shots(decoder: Decoder, settings: DeviceSettings, limits: Limits, mo
             f"a precision of {settings.precision:g} needs {about(needed)} shots, as each is kept with a chance of "
             f"{decoder.success:.2g}; the limit is {most:,} (--max-shots)"
         )
-    if limits.equal_shots:
-        # Each count of shots costs a job of its own, so sentences share a few counts.
-        needed = 2 ** (math.ceil(2 * math.log2(max(needed, 1))) / 2)
     return min(max(1, math.ceil(needed)), most)
 
 

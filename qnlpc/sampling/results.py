@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,25 +31,37 @@ class Subject(NamedTuple):
         return self.place.line
 
 
+class Reading(NamedTuple):
+    """Some of a sentence's shots, and the physical qubit that each bit was read from, where qubits differ."""
+
+    histogram: Histogram
+    qubits: tuple[int, ...] | None = None
+
+
 class Decoder(NamedTuple):
     """How to read a sentence's shots: the bits that must be 0, and the outputs, most significant first.
 
     `success` is the predicted chance that a shot is kept; None if the sentence is too large to predict.
+    A program that repeats until success sets the bit `retried` in the shots that post-selection would have lost.
     """
 
     postselect: list[int]
     outputs: list[int]
     log_scale: float
     success: float | None
+    retried: int | None = None
 
-    def sample(self, sentence: Any, backend: str, histograms: Iterable[Histogram]) -> Sample:
-        counts, shots = [0] * (1 << len(self.outputs)), 0
-        for histogram in histograms:
-            for bits, count in histogram.items():
-                shots += count
-                if not any(bits[bit] == "1" for bit in self.postselect):
-                    counts[int("".join(["0", *(bits[bit] for bit in self.outputs)]), 2)] += count
-        return self.counted(sentence, backend, np.array(counts), shots)
+    def sample(self, sentence: Any, backend: str, readings: Iterable[Reading]) -> Sample:
+        counts, shots, unretried = [0] * (1 << len(self.outputs)), 0, 0
+        readings = tuple(readings)
+        for bits, count in (item for reading in readings for item in reading.histogram.items()):
+            shots += count
+            if not any(bits[bit] == "1" for bit in self.postselect):
+                counts[int("".join(["0", *(bits[bit] for bit in self.outputs)]), 2)] += count
+                unretried += count if self.retried is None or bits[self.retried] == "0" else 0
+        sample = self.counted(sentence, backend, np.array(counts), shots)
+        weight = self.scale * unretried / shots if unretried else 0.0
+        return replace(sample, weight=weight, unretried=None if self.retried is None else unretried, readings=readings)
 
     def counted(self, sentence: Any, backend: str, counts: NDArray[np.int64], shots: int) -> Sample:
         kept = int(counts.sum())
@@ -84,6 +96,7 @@ class Sample:
     `counts` holds the kept shots of each outcome, first output qubit most significant. `weight` estimates Σ|v|².
     `success` is the chance of keeping a shot that was predicted beforehand. A result from the fallback is exact,
     so its `counts`, `shots` and `kept` are None. An `empty` result has zeros as its `probabilities`.
+    With loops, the weight comes from the `unretried` shots. `readings` has a device's raw counts.
     """
 
     sentence: Any
@@ -95,6 +108,8 @@ class Sample:
     kept: int | None = None
     success: float | None = None
     scale: float = 1.0
+    unretried: int | None = None
+    readings: tuple[Reading, ...] = ()
 
     @property
     def empty(self) -> bool:
@@ -111,12 +126,14 @@ class Sample:
     def weight_interval(self) -> NDArray[np.float64]:
         if self.counts is None:
             return np.array([self.weight] * 2)
-        return self.scale * wilson_interval(self.kept or 0, self.shots or 0)
+        passed = self.kept if self.unretried is None else self.unretried
+        return self.scale * wilson_interval(passed or 0, self.shots or 0)
 
     def details(self) -> dict[str, object]:
         """All but the sentence and the probabilities, ready for JSON."""
         if self.counts is None:
             return {"backend": self.backend, "weight": self.weight}
+        places = dict.fromkeys(reading.qubits for reading in self.readings if reading.qubits)
         return {
             "backend": self.backend,
             "shots": self.shots,
@@ -126,4 +143,4 @@ class Sample:
             "weight": self.weight,
             "weight_interval": self.weight_interval.tolist(),
             "predicted_success": self.success,
-        }
+        } | ({"measured_qubits": list(map(list, places))} if places else {})

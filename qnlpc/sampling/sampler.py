@@ -16,12 +16,13 @@ from qnlpc.backends.engine import EXACT_BACKENDS, default_backend
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, LimitError, Location, QnlpcError
-from qnlpc.sampling.budget import CostEstimate, SpendingLimit, estimate
+from qnlpc.sampling.budget import SpendingLimit
+from qnlpc.sampling.estimates import CostEstimate, DryRun, estimate
 from qnlpc.sampling.free import drawn, emulated
-from qnlpc.sampling.orders import Order, pack
+from qnlpc.sampling.orders import JobPlan, Order, all_shots, plan_jobs
 from qnlpc.sampling.planning import Planner, SentencePlan, TooFewShots
 from qnlpc.sampling.results import Decoder, Sample
-from qnlpc.sampling.settings import DeviceSettings, DryRun
+from qnlpc.sampling.settings import DeviceSettings
 
 if TYPE_CHECKING:
     from qnlpc.sampling.paid import PaidRuns
@@ -54,7 +55,8 @@ class Sampler:
         """How many results each backend has made."""
         exact = self.settings.fallback if self.device else self.name
         self._planner = Planner(self.device, exact, self.settings)
-        self._rng = np.random.default_rng(self.settings.shot_seed)
+        self.random = np.random.default_rng(self.settings.shot_seed)
+        """The source of every emulated or drawn shot."""
         self._rounds = 1
         self._noted: set[Location] = set()
         self._outage: DeviceError | None = None
@@ -67,7 +69,7 @@ class Sampler:
 
     @property
     def paid(self) -> bool:
-        return self._paid is not None
+        return self._paid is not None and not self._paid.device.only_checks
 
     def expect(self, calls: int) -> None:
         """Announce how many calls of `sample` are coming, so that one question covers them all."""
@@ -77,6 +79,11 @@ class Sampler:
 
     def estimate(self, sentences: Iterable[Sentence | str] | str, angles: Angles | None = None) -> CostEstimate:
         """What `sample` would run and spend. Sentences that it would refuse go to the reporter."""
+        return estimate(self.name, self.device, *self._jobs(sentences, angles), self._rounds)
+
+    def _jobs(
+        self, sentences: Iterable[Sentence | str] | str, angles: Angles | None
+    ) -> tuple[list[Order], list[JobPlan]]:
         compiler, orders = self._at(angles), []
         for sentence, order, _ in self._plan(compiler, compiler.parse(sentences), keep_empty=False):
             if isinstance(order, Order):
@@ -86,8 +93,8 @@ class Sampler:
                 self.compiler.reporter.note(f"{sentence.place}: {order.message}; would use {self.settings.fallback}")
             else:
                 self.compiler.reporter.fail(order, sentence.place)
-        wanted = self._paid.missing_shots(orders) if self._paid else [order.task.shots for order in orders]
-        return estimate(self.name, self.device, orders, pack(orders, wanted, self._planner.limits), self._rounds)
+        wanted = self._paid.missing_shots(orders) if self._paid else all_shots(orders)
+        return orders, plan_jobs(orders, wanted, self._planner.limits, self.device if self.settings.packing else None)
 
     def sample(
         self, sentences: Iterable[Sentence | str] | str, *, keep_empty: bool = False, angles: Angles | None = None
@@ -97,7 +104,9 @@ class Sampler:
         A sentence that keeps no shot goes to the reporter, or with `keep_empty` comes back `empty`.
         """
         if self.settings.dry_run:
-            raise DryRun(f"{self.estimate(sentences, angles)}\ndry run: nothing was submitted")
+            raise DryRun(self.estimate(sentences, angles), self.compiler.reporter.counts["failed"])
+        if isinstance(self.device, RemoteDevice) and self.device.only_checks:
+            raise self._checked(self.device, *self._jobs(sentences, angles))
         compiler = self._at(angles)
         remaining = compiler.sentences(sentences)
         while chunk := list(islice(remaining, None if self._paid else _CHUNK)):
@@ -115,6 +124,15 @@ class Sampler:
                 else:
                     self.compiler.reporter.fail(outcome, plan.sentence.place)
         self._rounds = max(1, self._rounds - 1)
+
+    def _checked(self, checker: RemoteDevice, orders: list[Order], jobs: list[JobPlan]) -> DryRun:
+        from qnlpc.sampling.checking import quoted_cost
+
+        planned = estimate(self.name, checker, orders, jobs, self._rounds)
+        quote, outcome = quoted_cost(checker, jobs, self.settings.wait), f"{self.name} accepted the programs"
+        if quote is not None:
+            planned, outcome = planned.at_cost(quote), f"{outcome} and quoted that price"
+        return DryRun(planned, self.compiler.reporter.counts["failed"], f"{outcome}; a checker gives no results")
 
     def _at(self, angles: Angles | None) -> Compiler:
         return self.compiler if angles is None else self.compiler.with_angles(angles)
@@ -134,7 +152,9 @@ class Sampler:
             except (Unreachable, LoginError) as error:
                 self._give_up(error)
                 return [error] * len(orders)
-        return emulated(orders, self.device, self._rng) if self.device else drawn(orders, self.name, self._rng)
+        if self.device:
+            return emulated(orders, self.device, self.random, packing=self.settings.packing)
+        return drawn(orders, self.name, self.random)
 
     def _give_up(self, error: DeviceError) -> None:
         if not self.settings.fallback:

@@ -31,7 +31,7 @@ class DeviceSettings:
     yes: bool = False
     """Submit paid jobs without asking."""
     max_cost: float | None = None
-    """Refuse to go past this estimated cost in all: HQC on Quantinuum, seconds of QPU time on IBM."""
+    """The most to spend in all, which the vendor is told too: HQC on Quantinuum, seconds of QPU time on IBM."""
     dry_run: bool = False
     """Show the circuits, the shots and the cost, and run nothing."""
     fallback: Literal["jit", "numpy"] | None = None
@@ -42,6 +42,10 @@ class DeviceSettings:
     """Seconds before one request to a vendor's service is given up."""
     resubmit: bool = False
     """Pay for new jobs even if the same circuits were submitted before."""
+    packing: bool = True
+    """Run sentences side by side in one program where that is cheaper. With --packing=false, each runs alone."""
+    repeat_until_success: bool = False
+    """Keep every shot: a failed post-selection prepares only its own subtree again. For Helios and selene."""
 
     def __post_init__(self) -> None:
         if self.shots is not None and self.precision is not None:
@@ -65,6 +69,8 @@ class DeviceSettings:
         """Whether this backend takes shots with these settings, rather than giving exact results."""
         if backend not in _EXACT or self.shots is not None or self.precision is not None:
             return True
+        if self.repeat_until_success:
+            raise UsageError("--repeat-until-success needs a --backend that has loops: Helios-1, or selene")
         if self.dry_run:
             raise UsageError("--dry-run needs a device as --backend, or --shots")
         return False

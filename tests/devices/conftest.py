@@ -97,8 +97,9 @@ class Clock:
 
 
 @pytest.fixture(autouse=True)
-def clock(monkeypatch):
+def clock(monkeypatch, services):
     monkeypatch.setattr("qnlpc.sampling.jobs.clock", clock := Clock())
+    services.now = clock.time
     return clock
 
 

@@ -1,25 +1,32 @@
 """Stand-ins for Nexus and IBM's cloud on loopback, written from what their client libraries send and read.
 
-Jobs are really simulated, by code that shares nothing with qnlpc.
+Limits, caps and bills follow the vendors' guides. Jobs are really simulated, by code that shares nothing with qnlpc.
 """
 
+import base64
 import json
+import math
 import re
 import threading
 import time
 import uuid
 from collections import Counter
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import parse_qs, urlsplit
 
+import networkx
 import numpy as np
 
 SECRET = "s3cret-credential-0123456789"
 CRN = "crn:v1:bluemix:public:quantum-computing:us-east:a/1:2::"
 STAMP = "2026-01-01T00:00:00+00:00"
 SUBMIT = "POST /(api/jobs/v1beta3|experimental/jobs)$"
+IBM_DEVICES = {"ibm_mock": "bogota", "ibm_heron": "kingston", "ibm_nighthawk": "miami"}
+SHOTS_PER_CHUNK = 150
 
 
 def distribution(steps, bits):
@@ -50,34 +57,71 @@ def distribution(steps, bits):
     return chances
 
 
-def tket_distribution(circuit):
-    steps = [
-        (step.op.type.name.lower(), step.qubits, *map(circuit.bits.index, step.bits))
+def tket_steps(circuit):
+    number = {bit: index for index, bit in enumerate(circuit.bits)}
+    return [
+        (step.op.type.name.lower(), step.qubits, *map(number.get, step.bits))
         if step.op.type.name in ("Measure", "Reset")
         else (step.op.get_unitary(), step.qubits)
         for step in circuit
     ]
-    return distribution(steps, circuit.n_bits)
 
 
-def qiskit_distribution(circuit):
-    steps = [
-        (step.name, step.qubits, *map(circuit.clbits.index, step.clbits))
-        if step.name in ("measure", "reset")
+def tket_distribution(circuit):
+    return distribution(tket_steps(circuit), circuit.n_bits)
+
+
+def qiskit_steps(circuit):
+    return [
+        (step.name.removesuffix("_2"), step.qubits, *map(circuit.clbits.index, step.clbits))
+        if step.name in ("measure", "measure_2", "reset")
         else (step.matrix, step.qubits[::-1])
         for step in circuit.data
     ]
-    return distribution(steps, circuit.num_clbits)
 
 
-def draw(chances, shots):
-    weights = np.array(list(chances.values()))
-    rows = np.array([[bit == "1" for bit in seen] for seen in chances])
-    return rows[np.random.default_rng(shots).choice(len(rows), shots, p=weights / weights.sum())]
+def draw(steps, bits, shots, seed):
+    """A row of bits for each shot. Groups of qubits that never meet are simulated apart."""
+    rows, random = np.zeros((shots, bits), bool), np.random.default_rng([shots, seed])
+    for group in networkx.connected_components(networkx.Graph((step[1][0], step[1][-1]) for step in steps)):
+        chances = distribution([step for step in steps if step[1][0] in group], bits)
+        weights = np.array(list(chances.values()))
+        outcomes = np.array([[bit == "1" for bit in seen] for seen in chances])
+        rows |= outcomes[random.choice(len(outcomes), shots, p=weights / weights.sum())]
+    return rows
+
+
+def run_qir(bitcode, qubits, shots):
+    """On the vendor's emulator: each shot's raw records, and its price by the gates that it really ran."""
+    import selene_sim
+    from selene_helios_qis_plugin import HeliosInterface
+    from selene_sim.event_hooks import MetricStore
+
+    interface = type("Lean", (HeliosInterface,), {"link_flags": ["-fno-compiler-rt", "-fno-ubsan-rt"]})()
+    with TemporaryDirectory() as folder:
+        built, metrics = selene_sim.build(bitcode, build_dir=Path(folder), interface=interface), MetricStore()
+        rows = list(map(list, built.run_shots(selene_sim.Quest(), qubits, shots, event_hook=metrics, random_seed=1)))
+    weights = {"rxy_count": 1, "rzz_count": 10, "measure_request_count": 5, "reset_count": 5}
+    prices = [sum(shot["user_program"][name] * each for name, each in weights.items()) / 5000 for shot in metrics.shots]
+    return [[(f"USER:INT:{tag}", value) for tag, value in row] for row in rows], prices
+
+
+@cache
+def fake_backend(name):
+    from qiskit_ibm_runtime import fake_provider
+
+    return next(fake for fake in vars(fake_provider).values() if getattr(fake, "backend_name", "") == name)()
+
+
+def ibm_seconds(program, backend):
+    """The formula of IBM's guide "Workload usage"."""
+    reset = backend.target["reset"][0,].duration if "reset" in backend.target else 0
+    lengths = [item.circuit.estimate_duration(backend.target) for item in program.items for _ in np.ndindex(item.shape)]
+    return 2 + program.shots * sum(length + reset + backend.default_rep_delay for length in lengths)
 
 
 class Services(ThreadingHTTPServer):
-    """`jobs` holds all that was ever submitted, and so would be charged for."""
+    """`jobs` holds all that was ever submitted, and so would be charged for: `surcharge` times the formula."""
 
     daemon_threads = True
 
@@ -90,6 +134,8 @@ class Services(ThreadingHTTPServer):
     def reset(self):
         self.jobs, self.circuits, self.projects, self.requests, self.faults = {}, {}, [], [], []
         self.new_state, self.login_valid, self.access = "done", True, f"{SECRET}-access"
+        self.surcharge, self.bills_pending, self.ibm_seconds_left = 1.0, False, math.inf
+        self.now, self.ibm_submissions, self._outcomes = lambda: 0.0, [], {}
 
     def fault(self, pattern, answer, *, acted=False, times=1, skip=0):
         """Answer matching requests with a status, "drop", "hang" or a function's doing, having `acted` or not."""
@@ -130,14 +176,16 @@ class Services(ThreadingHTTPServer):
             case ["POST", "projects", _]:
                 self.projects.append(_resource(uuid.uuid4(), "project", contents_modified=STAMP, archived=False))
                 return 201, {"data": self.projects[-1]}
-            case ["POST", "circuits", _]:
+            case ["POST", "circuits" | "qir", _]:
                 self.circuits[key := str(uuid.uuid4())] = body["data"]["attributes"]
                 return 201, {"data": _resource(key, "circuit")}
-            case ["GET", "circuits", _, key]:
+            case ["GET", "circuits" | "qir", _, key]:
                 return 200, {"data": _resource(key, "circuit") | self._in_project(), "included": self.projects}
             case ["POST", "jobs", _]:
                 attributes = body["data"]["attributes"]
                 items = attributes["definition"]["items"]
+                if refusal := self._nexus_refusal(attributes["definition"]["backend_config"], items):
+                    return 400, {"message": refusal}
                 job = self._new_job(attributes["name"], definition=attributes["definition"], items=items)
                 job["shots"] = [item["n_shots"] for item in items]
                 return 202, {"data": self._nexus_job(job)}
@@ -147,46 +195,86 @@ class Services(ThreadingHTTPServer):
             case ["GET", "jobs", _, key]:
                 return 200, {"data": self._nexus_job(self.jobs[key]), "included": self.projects}
             case ["GET", "jobs", _, key, "attributes", "status"]:
-                return 200, _nexus_status(self.jobs[key]["state"])
+                return 200, self._nexus_job(self.jobs[key])["attributes"]["status"]
             case ["POST", "jobs", _, key, "rpc", "cancel"]:
                 self.jobs[key]["state"] = "cancelled"
                 return 202, {}
             case ["GET", "results", _, key]:
                 return 200, self._nexus_result(key)
+            case ["GET", "qsys_results", _, "partial", key] if query["version"] == ["4"]:
+                start = SHOTS_PER_CHUNK * int(query["chunk_number"][0])
+                item, (rows, _) = self._item(key), self._taken(self._item(key))
+                if start < len(rows) or not start:
+                    return 200, _nexus_result(item, "qir", {"results": rows[start : start + SHOTS_PER_CHUNK]})
         return 404, {"message": line}
 
     def _in_project(self, **more):
         return {"relationships": {"project": {"data": {"id": self.projects[0]["id"]}}, **more}}
 
+    def _nexus_refusal(self, config, items):
+        machine = config.get("device_name") or config["system_name"]
+        if len(items) > 300 or any(item["n_shots"] > 10_000 for item in items):
+            return "too many programs or shots"
+        if any(("contents" in self.circuits[item["program_id"]]) != machine.startswith("Helios") for item in items):
+            return "Helios takes QIR, and H2 pytket"
+        if machine.startswith("Helios"):
+            if config["type"] != "HeliosConfig" or not all("max_cost" in item or "SC" in machine for item in items):
+                return "Helios needs a HeliosConfig and a max_cost"
+            return "E" in machine and not all("n_qubits" in item for item in items) and "n_qubits is needed"
+        most = {"H2-1E": 32, "H2-2E": 32, "H2-Emulator": 20}.get(machine, 56)
+        return any(len(self.circuits[item["program_id"]]["qubits"]) > most for item in items) and "too many qubits"
+
+    def _taken(self, item):
+        """An item's shots and their price. It stops before the shot that would pass its cap, or where a test says."""
+        if id(item) not in self._outcomes:
+            rows, prices = self._run(self.circuits[item["program_id"]], item["n_shots"])
+            totals = self.surcharge * (5 + np.cumsum([0, *prices]))
+            taken = min(item.get("stopped_at", math.inf), sum(totals[1:] <= item.get("max_cost", math.inf) + 1e-9))
+            self._outcomes[id(item)] = rows[:taken], float(totals[taken])
+        return self._outcomes[id(item)]
+
+    def _run(self, program, shots):
+        from pytket import Circuit
+        from qir_qis import get_entry_attributes
+
+        if "contents" in program:
+            bitcode = base64.b64decode(program["contents"])
+            return run_qir(bitcode, int(get_entry_attributes(bitcode)["required_num_qubits"]), shots)
+        circuit = Circuit.from_dict(program)
+        prices = {"PhasedX": 1, "Rz": 0, "ZZPhase": 10, "ZZMax": 10, "Measure": 5, "Reset": 5}
+        price = (5 * circuit.n_qubits + sum(prices[step.op.type.name] for step in circuit)) / 5000
+        return draw(tket_steps(circuit), circuit.n_bits, shots, len(self.jobs)), [price] * shots
+
     def _nexus_job(self, job):
+        states, bill = [], 0.0
         for index, item in enumerate(job["items"]):
             state = "done" if index < job.get("finished", 0) else job["state"]
-            item["status"] = _nexus_status(state)
-            if state == "done":
+            if state == "done" or "stopped_at" in item:
+                rows, cost = self._taken(item)
+                state, bill = "depleted" if state == "done" and len(rows) < item["n_shots"] else state, bill + cost
                 item.setdefault("result_id", str(uuid.uuid4()))
-                item["result_type"] = "PYTKET"
+                item["result_type"] = "QSYS" if "contents" in self.circuits[item["program_id"]] else "PYTKET"
+            item["status"] = _nexus_status(state)
+            states.append(state)
+        status = _nexus_status("depleted" if "depleted" in states else job["state"])
+        job["bill"] = status["cost"] = None if self.bills_pending else bill
         programs = {"data": [{"id": item["program_id"], "type": "circuit"} for item in job["items"]]}
-        attributes = {"job_type": "execute", "status": _nexus_status(job["state"]), "definition": job["definition"]}
+        attributes = {"job_type": "execute", "status": status, "definition": job["definition"]}
         return _resource(job["id"], job["name"], **attributes) | self._in_project(programs=programs)
 
+    def _item(self, result):
+        [item] = [item for job in self.jobs.values() for item in job["items"] if item.get("result_id") == result]
+        return item
+
     def _nexus_result(self, key):
-        from pytket import Circuit
+        from pytket import Bit
         from pytket.backends.backendresult import BackendResult
         from pytket.utils.outcomearray import OutcomeArray
 
-        [item] = [item for job in self.jobs.values() for item in job["items"] if item.get("result_id") == key]
-        circuit = Circuit.from_dict(self.circuits[item["program_id"]])
-        assert {step.op.type.name for step in circuit} <= {"PhasedX", "Rz", "ZZPhase", "ZZMax", "Measure", "Reset"}
-        shots = OutcomeArray.from_readouts(draw(tket_distribution(circuit), item["n_shots"]).astype(int))
-        abilities = ("supports_fast_feedforward", "supports_reset", "supports_midcircuit_measurement")
-        machine = {"name": "H2", "version": "1", "device": {"nodes": [], "edges": []}, "gate_set": []}
-        return {
-            "data": {
-                "attributes": BackendResult(c_bits=circuit.bits, shots=shots).to_dict(),
-                "relationships": {"program": {"data": {"id": item["program_id"], "type": "circuit"}}},
-            },
-            "included": [{"type": "backend_snapshot", "attributes": machine | dict.fromkeys(abilities, True)}],
-        }
+        item = self._item(key)
+        bits = list(map(Bit.from_list, self.circuits[item["program_id"]]["bits"]))
+        shots = OutcomeArray.from_readouts(self._taken(item)[0].astype(int))
+        return _nexus_result(item, "circuit", BackendResult(c_bits=bits, shots=shots).to_dict())
 
     def _ibm(self, line, query, body):
         if line == "POST /identity/token":
@@ -204,17 +292,17 @@ class Services(ThreadingHTTPServer):
             case ["GET", "plan"] | ["GET", "instances", "usage"]:
                 return 200, {}
             case ["GET", "backends"]:
-                return 200, {"devices": [{"name": "ibm_mock"}]}
+                return 200, {"devices": [{"name": name} for name in IBM_DEVICES]}
             case ["GET", "backends", _, "status"]:
                 return 200, {"state": True, "status": "active"}
-            case ["GET", "backends", _, ("configuration" | "properties") as part]:
-                import qiskit_ibm_runtime.fake_provider.backends.bogota as bogota
+            case ["GET", "backends", name, ("configuration" | "properties") as part]:
+                from qiskit_ibm_runtime.fake_provider import backends
 
-                file = Path(bogota.__file__).with_name("conf_bogota.json" if part[0] == "c" else "props_bogota.json")
-                return 200, json.loads(file.read_text()) | {"backend_name": "ibm_mock"}
+                like, stem = IBM_DEVICES[name], "conf" if part == "configuration" else "props"
+                file = Path(backends.__file__).parent / like / f"{stem}_{like}.json"
+                return 200, json.loads(file.read_text()) | {"backend_name": name}
             case ["POST", "jobs"]:
-                job = self._new_job(body["tags"][0], params=body["params"], program=body["program_id"])
-                return 200, {"id": job["id"], "backend": body["backend"]}
+                return self._ibm_submit(body)
             case ["GET", "jobs"]:
                 named = [_ibm_job(job) for job in self.jobs.values() if [job["name"]] == query["tags"]]
                 return 200, {"jobs": named, "count": len(named)}
@@ -223,9 +311,38 @@ class Services(ThreadingHTTPServer):
             case ["POST", "jobs", key, "cancel"]:
                 self.jobs[key]["state"] = "cancelled"
                 return 200, {}
+            case ["GET", "jobs", key, "metrics"]:
+                usage = {"status": "complete", "qpu_charge_time_seconds": self.jobs[key]["bill"]}
+                return 200, {"usage": {"status": "pending"} if self.bills_pending else usage}
             case ["GET", "jobs", key, "results"]:
                 return 200, _ibm_result(self.jobs[key]) if self.jobs[key]["state"] == "done" else {}
         return 404, {"message": line}
+
+    def _ibm_submit(self, body):
+        if sum(self.now() - then < 60 for then in self.ibm_submissions) >= 5:
+            return 429, {"errors": [{"message": "Too many requests"}]}
+        self.ibm_submissions.append(self.now())
+        program = ibm_program(body["params"])
+        if program.shots * sum(math.prod(item.shape) for item in program.items) > 10_000_000:
+            return 400, {"errors": [{"message": "too many executions"}]}
+        seconds = self.surcharge * ibm_seconds(program, fake_backend(f"fake_{IBM_DEVICES[body['backend']]}"))
+        if seconds > self.ibm_seconds_left:
+            return 409, {"errors": [{"message": "Usage exceeds instance limit"}]}
+        job = self._new_job(body["tags"][0], params=body["params"], program=body["program_id"], backend=body["backend"])
+        job |= {"cap": body.get("cost"), "bill": min(seconds, body.get("cost", 10_800))}
+        if job["bill"] < seconds:
+            job["state"] = "ran too long"
+        return 200, {"id": job["id"], "backend": body["backend"]}
+
+
+def _nexus_result(item, kind, attributes):
+    abilities = ("supports_fast_feedforward", "supports_reset", "supports_midcircuit_measurement")
+    machine = {"name": "H2", "version": "1", "device": {"nodes": [], "edges": []}, "gate_set": []}
+    program = {"program": {"data": {"id": item["program_id"], "type": kind}}}
+    return {
+        "data": {"attributes": attributes, "relationships": program},
+        "included": [{"type": "backend_snapshot", "attributes": machine | dict.fromkeys(abilities, True)}],
+    }
 
 
 def _resource(key, name, **attributes):
@@ -241,20 +358,26 @@ def _nexus_status(state):
 def _ibm_job(job):
     status = {"done": "Completed"}.get(job["state"], job["state"].title())
     state = {"status": status, "reason": "ion lost" if job["state"] == "failed" else None}
-    return {"id": job["id"], "backend": "ibm_mock", "program": {"id": job["program"]}, "state": state}
+    if job["state"] == "ran too long":
+        state = {"status": "Cancelled", "reason": "Ran too long", "reason_code": 1305}
+    return {"id": job["id"], "backend": job["backend"], "program": {"id": job["program"]}, "state": state}
+
+
+def ibm_program(params):
+    from qiskit_ibm_runtime.quantum_program.params_converters import QUANTUM_PROGRAM_PARAMS_CONVERTERS
+
+    converter = QUANTUM_PROGRAM_PARAMS_CONVERTERS[params["schema_version"]]
+    return converter.decoder(converter.model.model_validate(params))[0]
 
 
 def _ibm_result(job):
     from ibm_quantum_schemas.common import CompressedTensorModel
-    from qiskit_ibm_runtime.quantum_program.params_converters import QUANTUM_PROGRAM_PARAMS_CONVERTERS
 
     version, asked = job["params"]["schema_version"], job["params"]["quantum_program"]
-    converter = QUANTUM_PROGRAM_PARAMS_CONVERTERS[version]
-    program, _ = converter.decoder(converter.model.model_validate(job["params"]))
-    data = []
+    program, data, seeds = ibm_program(job["params"]), [], count()
     for item in program.items:
         rows = [item.circuit.assign_parameters(item.circuit_arguments[row]) for row in np.ndindex(item.shape)]
-        shots = np.array([draw(qiskit_distribution(circuit), program.shots) for circuit in rows])
+        shots = np.array([draw(qiskit_steps(row), row.num_clbits, program.shots, next(seeds)) for row in rows])
         tensor = CompressedTensorModel.from_numpy(shots.reshape(*item.shape, *shots.shape[1:]))
         data.append({"results": {item.circuit.cregs[0].name: tensor.model_dump(mode="json")}, "metadata": {}})
     echoed = {key: asked[key] for key in ("passthrough_data", "semantic_role")}

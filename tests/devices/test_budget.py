@@ -30,7 +30,7 @@ def test_the_price_is_quantinuums_formula_on_what_was_sent(work, services):
     [sent] = services.circuits.values()
     prices = {"PhasedX": 1, "Rz": 0, "ZZPhase": 10, "Measure": 5, "Reset": 5}
     per_shot = 5 * len(sent["qubits"]) + sum(prices[step["op"]["type"]] for step in sent["commands"])
-    assert estimate.cost == sampler.budget.spent == pytest.approx(5 + 500 * per_shot / 5000)
+    assert estimate.cost == pytest.approx(5 + 500 * per_shot / 5000) == pytest.approx(sampler.budget.spent, abs=0.01)
 
 
 def test_one_question_covers_the_rounds_announced_and_no_more(work, services):

@@ -1,6 +1,5 @@
 import json
 import math
-import os
 import runpy
 import sys
 
@@ -17,9 +16,6 @@ from qnlpc.ir.errors import LimitError
 from qnlpc.ir.gates import GATES
 from qnlpc.sampling.results import NoShotSurvived
 from qnlpc.sampling.shots import draw_counts, wilson_interval
-
-slow = pytest.mark.skipif(not os.environ.get("QNLPC_TEST_SELENE"), reason="Selene's first build is slow")
-SELENE = pytest.param("selene", marks=slow)
 
 
 @pytest.mark.parametrize("backend", ["aer", "fake_bogota"])
@@ -50,7 +46,7 @@ def rows_of(samples):
         ("H2-1LE", 3, 900, 0),
         ("fake_bogota", 3, 1500, 0.1),
         ("fake_torino", 1, 1500, 0.1),
-        pytest.param("selene", 3, 4000, 0, marks=slow),
+        ("selene", 3, 4000, 0),
     ],
 )
 def test_agrees_with_the_oracle(qnlpc, corpus, backend, level, shots, bias):
@@ -75,7 +71,7 @@ def test_any_pytket_backend(corpus):
     )
 
 
-@pytest.mark.parametrize("backend", ["aer", "H2-1LE", "fake_bogota", pytket_aer, SELENE])
+@pytest.mark.parametrize("backend", ["aer", "H2-1LE", "fake_bogota", pytket_aer, "selene"])
 def test_bit_order_across_registers(backend):
     """A discarded 1, more post-selections than one register holds, and outputs 110 from shuffled qubits."""
     flips = [Op("x", (0,)), Op("discard", (0,)), Op("reset", (0,))]
@@ -232,7 +228,7 @@ def test_a_plug_in_is_found_by_name(qnlpc, corpus, tmp_path, monkeypatch):
         (["--backend", "H2-1L"], "did you mean 'H2-1LE'"),
         (["--backend", "Numpy"], "did you mean 'numpy'"),
         (["--backend", "fake_bogata"], "did you mean 'fake_bogota'"),
-        (["--backend", "Helios-1"], "does not submit to Helios"),
+        (["--repeat-until-success"], "needs a --backend that has loops"),
         (["--shots", 0], "--shots must be"),
         (["--precision", "nan"], "--precision must be"),
         (["--shots", 5, "--precision", 0.1], "only one of"),

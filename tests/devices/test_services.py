@@ -182,17 +182,17 @@ def test_shots_past_the_limit_are_split(qnlpc, corpus, backend, services):
     rows = qnlpc("run", *corpus.arguments, "--backend", backend, "--shots", 10_500, "--json", "--yes").rows
     corpus.check(rows)
     assert [row["shots"] for row in rows] == [10_500] * 3
+    [job] = services.jobs.values()
     if backend == "H2-1":
-        assert [sorted(job["shots"]) for job in services.jobs.values()] == [[500] * 3 + [10_000] * 3]
-        assert len(services.circuits) == 3
+        assert (job["shots"], len(services.circuits)) == ([10_000, 500], 1)
     else:
-        assert sorted(job["params"]["quantum_program"]["shots"] for job in services.jobs.values()) == [2308, 8192]
+        assert job["params"]["quantum_program"]["shots"] == 5250
 
 
 @pytest.mark.parametrize("backend", ["H2-1"])
 def test_only_the_unfinished_part_of_a_failed_job_is_paid_for_again(qnlpc, line, corpus, services):
     services.new_state = "queued"
-    qnlpc(*line, "--yes", "--wait", 0, status=1)
+    qnlpc(*line, "--yes", "--wait", 0, "--packing=false", status=1)
     next(iter(services.jobs.values())).update(state="failed", finished=2)
     assert len(qnlpc("jobs", "fetch", only_run(qnlpc)["id"], "--json", status=1).rows) == 2
     services.new_state = "done"
