@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import chain, compress, count
+from itertools import compress, count
 from operator import ne
 
 from qnlpc.backends.kernels import Kernel, aligned
@@ -48,8 +48,9 @@ class Tape:
         self.slot_count = 0
         self.largest = 1
         self._parts: dict[int, tuple[Network, Routine]] = {}
-        self._definitions: dict[Box, tuple[int, Network | None]] = {}
-        self._bases: list[tuple[int, int]] = []
+        # By row. A box that the tape lacks has the row None.
+        self._definitions: dict[int | None, tuple[int, Network | None]] = {}
+        self._tensors: dict[int, int] = {}
         self._inlined: set[Box] = set()
         # Boxes that only chains have used, which get a tensor if another sentence needs one.
         self._unbuilt: set[Box] = set()
@@ -73,9 +74,10 @@ class Tape:
 
     def add(self, network: Network) -> int:
         """Append a sentence and return its number. One that is refused leaves the tape usable."""
-        new = self._new_boxes(network)
+        known = list(map(self.boxes.get, network.boxes))
+        new = self._new_boxes(network, known)
         if gates := self._chain_of(network):
-            return self._add_chain(network, gates, new)
+            return self._add_chain(network, gates, known, new)
         unbuilt = {box: i for i, box in enumerate(network.boxes) if box in self._unbuilt} if self._unbuilt else {}
         new |= unbuilt
         wide = {box for box, number in new.items() if worth_inlining(network, number)}
@@ -94,12 +96,14 @@ class Tape:
         for (box, number), (slots, part_routine) in zip(new.items(), routines):
             self._add_word(box, slots, network.parts[number], part_routine)
 
-        rows = list(map(self.boxes.__getitem__, network.boxes))
+        rows = self._rows(network, known)
         if tree:
             cells = self._linked(routine).copy()
-            tree.link(cells, [self._bases[row][1] for row in rows])
+            tree.link(cells, list(map(self._tensors.__getitem__, rows)))
         else:
-            cells = self._patched(routine, list(chain.from_iterable(map(self._bases.__getitem__, rows))))
+            cells = self._patched(
+                routine, [base for row in rows for base in (self.words[row].address, self._tensors[row])]
+            )
         squared = bool(network.discarded)
         self.sentences.append(
             SentenceRow(
@@ -128,26 +132,30 @@ class Tape:
             self._chains[key] = parts, chain_of(*parts)
         return self._chains[key][1]
 
-    def _add_chain(self, network: Network, gates: Chain, new: dict[Box, int]) -> int:
+    def _add_chain(self, network: Network, gates: Chain, known: list[int | None], new: dict[Box, int]) -> int:
         self._check(_NO_TENSOR, [(network.slots[number], _NO_TENSOR) for number in new.values()])
         for box, number in new.items():
             self._add_word(box, network.slots[number], network.parts[number], _NO_TENSOR)
         self._unbuilt.update(new)
-        outcomes = network.size_of(network.outputs)
-        uses = self._use([self.boxes[network.boxes[tensor.ref]] for tensor in network.tensors])
+        outcomes, rows = network.size_of(network.outputs), self._rows(network, known)
+        uses = self._use([rows[tensor.ref] for tensor in network.tensors])
         kind, span = self.chains.setdefault(gates, len(self.chains)), gates.word.rows // outcomes
         self.sentences.append(SentenceRow(0, 0, *uses, 0, outcomes, True, outcomes, kind, span))
         self.sentence_costs.append(gates.nanoseconds(len(network.tensors) - 1))
         self.log_scales.append(2 * network.log_scale)
         return len(self.sentences) - 1
 
-    def _new_boxes(self, network: Network) -> dict[Box, int]:
+    def _rows(self, network: Network, known: list[int | None]) -> list[int]:
+        """Hashing boxes is much of planning, so only those that were new are looked up again."""
+        return [self.boxes[box] if row is None else row for row, box in zip(known, network.boxes)]
+
+    def _new_boxes(self, network: Network, rows: list[int | None]) -> dict[Box, int]:
         """Those that the tape lacks, with their numbers in the network."""
         new: dict[Box, int] = {}
-        unlike = map(ne, map(self._definitions.get, network.boxes), zip(network.slots, network.parts))
+        unlike = map(ne, map(self._definitions.get, rows), zip(network.slots, network.parts))
         for number in compress(count(), unlike):
             box, slots, part = network.boxes[number], network.slots[number], network.parts[number]
-            known = self._definitions.get(box)
+            known = self._definitions.get(rows[number])
             if known is None:
                 first = new.setdefault(box, number)
                 known = network.slots[first], network.parts[first]
@@ -183,19 +191,21 @@ class Tape:
     def _add_word(self, box: Box, slots: int, part: Network | None, routine: Routine) -> None:
         """A word that is added again moves in the table, but keeps its row and its place among the angles."""
         # A rotation keeps its cosine and sine after its result. Words with no tensor lie close, to be copied as one.
-        length = aligned(slots) + aligned(2 * routine.result_size + 2) if routine.result_size else slots
+        tensor = aligned(slots)
+        length = tensor + aligned(2 * routine.result_size + 2) if routine.result_size else slots
         address = self._allocate(length, aligning=bool(routine.result_size))
-        bases = address, address + aligned(slots)
-        first, last = self._append(self._patched(routine, bases))
-        self._definitions.setdefault(box, (slots, part))
+        steps = self._append(self._patched(routine, (address, address + tensor))) if routine.cells else (0, 0)
+        word = WordRow._make((*steps, address, tensor, length, self.slot_count, slots, routine.scratch))
         row = self.boxes.setdefault(box, len(self.words))
-        first_slot = self.words[row].first_slot if row < len(self.words) else self.slot_count
-        self.slot_count = max(self.slot_count, first_slot + slots)
-        self.words[row : row + 1] = [
-            WordRow(first, last, address, aligned(slots), length, first_slot, slots, routine.scratch)
-        ]
-        self.word_costs[row : row + 1] = array("d", [routine.nanoseconds])
-        self._bases[row : row + 1] = [bases]
+        self._tensors[row] = address + tensor
+        if row < len(self.words):
+            self.words[row] = word._replace(first_slot=self.words[row].first_slot)
+            self.word_costs[row] = routine.nanoseconds
+        else:
+            self.words.append(word)
+            self.word_costs.append(routine.nanoseconds)
+            self._definitions[row] = slots, part
+            self.slot_count += slots
 
     def _use(self, rows: list[int]) -> tuple[int, int]:
         self.uses.fromlist(rows)

@@ -84,10 +84,10 @@ class Ansatz(Pass):
         return diagram_to_network(diagram, self.dimension, self.part_of)
 
     def part_of(self, box: Box) -> Part:
-        key = box[1:]
-        if key not in self._parts:
-            self._parts[key] = self.part(box.dom, box.cod)
-        return self._parts[key]
+        part = self._parts.get(box[1:])
+        if part is None:
+            part = self._parts[box[1:]] = self.part(box.dom, box.cod)
+        return part
 
     @cached_property
     def _parts(self) -> dict[tuple[Type, Type], Part]:

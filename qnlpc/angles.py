@@ -18,7 +18,7 @@ from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, Location, UsageError, suggest
 from qnlpc.ir.network import Network
-from qnlpc.ir.types import parse_type
+from qnlpc.ir.types import Type, parse_type
 from qnlpc.textfiles import FilePath, parse_json, read_text, source_name
 
 # The words of a classical ansatz can have millions of weights, which would fill the memory if all were kept.
@@ -57,8 +57,13 @@ _remembered, _remembered_briefly = lru_cache(maxsize=1 << 16)(_drawn), lru_cache
 
 
 def parse_box(word: str, signature: str) -> Box:
+    return Box._make((word, *_parse_signature(signature)))
+
+
+@lru_cache(maxsize=4096)
+def _parse_signature(signature: str) -> tuple[Type, Type]:
     dom, _, cod = signature.rpartition("->")
-    return Box(word, parse_type(dom), parse_type(cod))
+    return parse_type(dom), parse_type(cod)
 
 
 class AngleTable:

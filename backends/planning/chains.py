@@ -6,7 +6,6 @@ about twice in a batch. So a chain's words are never built. What it discards is 
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import NamedTuple
 
 from qnlpc.backends.lanes import LANES
@@ -38,13 +37,9 @@ def chain_parts(network: Network) -> tuple[Network, Network] | None:
     wires = len(tensors[0].indices)
     if not wires or len(network.sizes) != wires * len(tensors):
         return None
-    if any(tensor.name != BOX or tensor.conjugate for tensor in tensors):
+    names, groups, boxes, _, conjugates = zip(*tensors)
+    start, *words = map(network.parts.__getitem__, boxes) if names.count(BOX) == len(names) else (None, None)
+    if start is None or words[0] is None or words.count(words[0]) < len(words) or any(conjugates):
         return None
-    start, word = network.parts[tensors[0].ref], network.parts[tensors[1].ref]
-    for before, after in pairwise(tensors):
-        joined = after.indices[:-wires] == before.indices[-wires:]
-        if not joined or not (network.parts[after.ref] is word or network.parts[after.ref] == word):
-            return None
-    if start is None or word is None or tensors[-1].indices[wires:] != network.outputs + network.discarded:
-        return None
-    return start, word
+    joined = [indices[:-wires] for indices in groups[1:]] == [indices[-wires:] for indices in groups[:-1]]
+    return (start, words[0]) if joined and groups[-1][wires:] == network.outputs + network.discarded else None

@@ -126,8 +126,12 @@ class TrainedAngles:
     def of(self, box: Box, slots: int) -> Sequence[float]:
         angles = self._known.get(box)
         if angles is None or len(angles) != slots:
-            places, mapped, damping = self.terms(box, slots)
-            angles = ((self.values[places] + mapped) * damping).tolist()
+            own = self.vocabulary.slots.get(box)
+            if own is not None and len(own) == slots:
+                angles = self.values[own.start : own.stop].tolist()
+            else:
+                places, mapped, damping = self.terms(box, slots)
+                angles = ((self.values[places] + mapped) * damping).tolist()
             if not isinstance(box.name, MarkedWord):
                 self._known[box] = angles
         return angles
