@@ -1,6 +1,7 @@
 """The intermediate representations, and their textual form."""
 
 from qnlpc.ir.categories import Category, category
+from qnlpc.ir.channels import Channel
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.derivation import Derivation, Rule
 from qnlpc.ir.diagram import Box, Diagram, DiagramBuilder, Kind, Node
@@ -11,8 +12,9 @@ from qnlpc.ir.types import Simple, format_type, parse_type
 from qnlpc.ir.unit import IR, Unit
 
 __all__ = [
-    "IR", "Angle", "Box", "Category", "Circuit", "Derivation", "Diagram", "DiagramBuilder", "Kind", "Network", "Node",
-    "Op", "Pregroup", "Rule", "Simple", "Unit", "category", "format_type", "from_text", "parse_type", "to_text",
+    "IR", "Angle", "Box", "Category", "Channel", "Circuit", "Derivation", "Diagram", "DiagramBuilder", "Kind",
+    "Network", "Node", "Op", "Pregroup", "Rule", "Simple", "Unit", "category", "format_type", "from_text",
+    "parse_type", "to_text",
 ]  # fmt: skip
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from qnlpc.ir.channels import Channel
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
 from qnlpc.ir.gates import GATES
@@ -65,7 +66,7 @@ class Angle(NamedTuple):
 
 
 class Op(NamedTuple):
-    """A gate of the table; or `postselect` (⟨0|), `discard`, or the `reset` that revives a qubit after them."""
+    """A gate of the table or a `Channel`; or `postselect` (⟨0|), `discard`, or the `reset` that may follow those."""
 
     name: str
     qubits: tuple[int, ...]
@@ -95,6 +96,11 @@ class Circuit:
     def is_symbolic(self) -> bool:
         """Whether any angle still depends on a slot."""
         return any(op.angle and op.angle.terms for op in self.ops)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether it holds a channel."""
+        return Channel in map(type, map(itemgetter(0), self.ops))
 
     def bind(self, angles: Sequence[float]) -> Circuit:
         """Give every slot its number."""
@@ -135,11 +141,12 @@ class Circuit:
         live, ended = set(self.inputs), set[int]()
         self._verify_qubits("inputs", self.inputs, ended)
         for index, (name, qubits, angle) in enumerate(self.ops):
-            place = f"operation {index} ({name})"
-            gate = GATES.get(name)
+            place = f"operation {index} ({name:.40})"
+            gate = name if isinstance(name, Channel) else GATES.get(name)
             if gate is None and name not in (POSTSELECT, DISCARD, RESET):
-                raise VerificationError(f"{place} is not one of {', '.join([*GATES, POSTSELECT, DISCARD, RESET])}")
-            width, rotates = (gate.width, bool(gate.frequency)) if gate else (1, False)
+                known = ", ".join([*GATES, POSTSELECT, DISCARD, RESET])
+                raise VerificationError(f"{place} is not one of {known}, nor a channel")
+            width, rotates = gate.width if gate else 1, name in GATES and bool(GATES[name].frequency)
             if len(qubits) != width or (angle is not None) != rotates:
                 raise VerificationError(f"{place} takes {width} qubit(s) and {'one' if rotates else 'no'} angle")
             if angle is not None:

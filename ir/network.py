@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from qnlpc.ir.channels import Channel, DoubledChannel
 from qnlpc.ir.circuit import Angle, verify_slots
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import VerificationError
@@ -30,6 +31,8 @@ FREDKIN = "fredkin"  # hands its first two indices on to the next two, exchanged
 
 def constant_entries(name: str, size: int) -> Matrix:
     """The entries of a constant whose first index has this size, which is 0 if it has no index."""
+    if isinstance(name, Channel):
+        return name.tensor
     if name in (ZERO, ONES):
         values = np.ones(size or (), dtype=complex)
         if name == ZERO:
@@ -43,7 +46,7 @@ def constant_entries(name: str, size: int) -> Matrix:
 
 
 class Tensor(NamedTuple):
-    """One of the kinds above, or a gate laid out as its `tensor_terms`."""
+    """One of the kinds above, a gate laid out as its `tensor_terms`, or a channel as its `tensor`."""
 
     name: str
     indices: tuple[int, ...]
@@ -77,15 +80,21 @@ class Network:
         """Join the network to its conjugate. The entries of the result are the weights themselves."""
         shared = {*self.outputs, *self.discarded}
         count = len(self.sizes)
-        mirror = [
-            tensor._replace(
-                indices=tuple([i if i in shared else i + count for i in tensor.indices]), conjugate=not tensor.conjugate
-            )
-            for tensor in self.tensors
-        ]
         # Each tensor stays beside its mirror image, so that contracting in order holds one density matrix.
-        tensors = tuple([tensor for pair in zip(self.tensors, mirror) for tensor in pair])
-        return replace(self, sizes=self.sizes * 2, tensors=tensors, discarded=(), log_scale=2 * self.log_scale)
+        tensors: list[Tensor] = []
+        for tensor in self.tensors:
+            name, own, ref, angle, conjugate = tensor
+            mirror = tuple([i if i in shared else i + count for i in own])
+            if not isinstance(name, Channel):
+                tensors += tensor, Tensor(name, mirror, ref, angle, not conjugate)
+                continue
+            ket, bra = (mirror[1:], own[1:]) if conjugate else (own[1:], mirror[1:])
+            for place, index in enumerate(bra):
+                if index in ket:  # No tensor holds an index twice.
+                    tensors.append(Tensor(DELTA, (index, index + count)))
+                    bra = (*bra[:place], index + count, *bra[place + 1 :])
+            tensors.append(Tensor(name.doubled, ket + bra))
+        return replace(self, sizes=self.sizes * 2, tensors=tuple(tensors), discarded=(), log_scale=2 * self.log_scale)
 
     def to_networkx(self) -> networkx.Graph:
         """A bipartite graph of the nodes `("tensor", n)` and `("index", n)`, since many tensors may share an index."""
@@ -117,15 +126,17 @@ class Network:
         for indices in groups:
             if len(set(indices)) != len(indices) or not all(0 <= index < len(self.sizes) for index in indices):
                 raise VerificationError(f"the indices {list(indices)} must differ, and lie below {len(self.sizes)}")
-        for index, count in Counter(index for indices in groups for index in indices).items():
+        ends = Counter(index for indices in groups for index in indices)
+        for index, count in ends.items():
             if count < 2:
                 raise VerificationError(f"index {index} has a loose end")
-        slots = own_slots + sum(self.slots)
+        # A channel's first index numbers its operators, so it is discarded, and no other tensor has it.
+        slots, alone = own_slots + sum(self.slots), {index for index in self.discarded if ends[index] == 2}
         for number, tensor in enumerate(self.tensors):
-            if not self._fits(tensor, slots):
-                raise VerificationError(f"tensor {number} ({tensor.name}) is unknown, or does not fit its indices")
+            if not self._fits(tensor, slots, alone):
+                raise VerificationError(f"tensor {number} ({tensor.name:.40}) is unknown, or does not fit its indices")
 
-    def _fits(self, tensor: Tensor, slots: int) -> bool:
+    def _fits(self, tensor: Tensor, slots: int, alone: set[int]) -> bool:
         shape = tuple([self.sizes[index] for index in tensor.indices])
         gate = GATES.get(tensor.name)
         if (tensor.angle is not None) != bool(gate and gate.frequency):
@@ -134,6 +145,10 @@ class Network:
             tensor.angle.verify(slots)
         if gate:
             return shape == gate.tensor_terms.shape[1:] and not (tensor.angle and len(tensor.angle.terms) > 1)
+        if isinstance(tensor.name, DoubledChannel):
+            return shape == tensor.name.tensor.shape and not (tensor.conjugate or self.discarded)
+        if isinstance(tensor.name, Channel):
+            return shape == tensor.name.tensor.shape and tensor.indices[0] in alone
         if tensor.name == BOX:
             part = self.parts[tensor.ref] if 0 <= tensor.ref < len(self.parts) else None
             return part is not None and part.size_of(part.outputs) == prod(shape)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from lark import Token, Transformer
 
 from qnlpc.ir.categories import MAX_ATOMS, category
+from qnlpc.ir.channels import Channel, read_channel
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.derivation import Derivation, Rule, Step
 from qnlpc.ir.diagram import Box, Diagram, Kind, Node
@@ -97,6 +98,13 @@ def _one_of(choices: type[Choice], name: Token) -> Choice:
         return choices(name.value)
     except ValueError:
         raise _Fault(f"`{name}` is not one of {', '.join(choices)}", name) from None
+
+
+def _name(token: Token) -> str:
+    try:
+        return read_channel(token.value) if token.type == "CHANNEL" else token.value
+    except QnlpcError as error:
+        raise _Fault(error.message, token) from None
 
 
 def _in_order(tokens: list[Token]) -> None:
@@ -218,7 +226,7 @@ class _Builder(Transformer[Token, list[Unit]]):
 
     def op(self, children: Children) -> Op:
         name, angle, qubits = children
-        return Op(name.value, qubits or (), angle)
+        return Op(_name(name), qubits or (), angle)
 
     @_level
     def circuit(self, children: Children) -> Circuit:
@@ -226,9 +234,14 @@ class _Builder(Transformer[Token, list[Unit]]):
         return Circuit(width, ops, outputs or (), log_scale=scale or 0.0, inputs=inputs or (), **_table(boxes))
 
     def tensor(self, children: Children) -> Tensor:
-        conjugate, name, ref, angle, indices = children
+        conjugate, doubled, token, ref, angle, indices = children
+        name = _name(token)
+        if doubled:
+            if not isinstance(name, Channel):
+                raise _Fault("only a channel can be doubled", doubled)
+            name = name.doubled
         ref = -1 if ref is None else _number(ref) if isinstance(ref, Token) else ref
-        return Tensor(name.value, indices or (), ref, angle, conjugate is not None)
+        return Tensor(name, indices or (), ref, angle, conjugate is not None)
 
     def body(self, children: Children) -> Network:
         sizes, tensors, discarded, outputs = children

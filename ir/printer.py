@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import singledispatch
 
+from qnlpc.ir.channels import DoubledChannel
 from qnlpc.ir.circuit import Angle, Circuit
 from qnlpc.ir.derivation import Derivation, Rule
 from qnlpc.ir.diagram import Box, Diagram
@@ -125,7 +126,8 @@ def _network_body(ir: Network) -> Iterator[str]:
     yield _joined("sizes", _listed("", ir.sizes))
     for name, indices, ref, angle, conjugate in ir.tensors:
         reference = {BOX: f"${ref}", WEIGHTS: f"p{ref}"}.get(name, "")
-        yield _joined("conjugate" if conjugate else "", name + _angle(angle), reference, f"[{_listed('', indices)}]")
+        marks = "conjugate" if conjugate else "", "doubled" if isinstance(name, DoubledChannel) else ""
+        yield _joined(*marks, name + _angle(angle), reference, f"[{_listed('', indices)}]")
     if ir.discarded:
         yield f"discard {_listed('', ir.discarded)}"
     yield _joined("output", _listed("", ir.outputs))

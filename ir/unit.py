@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.diagram import Diagram
+from qnlpc.ir.errors import InputError
 from qnlpc.ir.network import Network
 from qnlpc.ir.pregroup import Pregroup
 
@@ -24,3 +25,8 @@ class Unit(NamedTuple):
 
 def level_name(level: type) -> str:
     return level.__name__.lower()
+
+
+def require_noiseless(ir: IR) -> None:
+    if isinstance(ir, Circuit) and ir.is_noisy:
+        raise InputError("the circuit holds noise channels, so it can only be evaluated exactly, as it stands")

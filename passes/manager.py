@@ -10,7 +10,7 @@ from typing import cast
 
 from qnlpc.ir.errors import UsageError, VerificationError
 from qnlpc.ir.support.collector import collector_paused
-from qnlpc.ir.unit import IR, level_name
+from qnlpc.ir.unit import IR, level_name, require_noiseless
 from qnlpc.passes.base import Pass
 from qnlpc.passes.catalogue import parse_pipeline
 
@@ -26,7 +26,9 @@ class PassManager:
     @collector_paused()
     def run(self, passes: str | Iterable[Pass | str], ir: IR) -> IR:
         ready = isinstance(passes, list | tuple) and not any(isinstance(each, str) for each in passes)
-        for pass_ in cast(Iterable[Pass], passes) if ready else parse_pipeline(passes):
+        for place, pass_ in enumerate(cast(Iterable[Pass], passes) if ready else parse_pipeline(passes)):
+            if not place and pass_.name != "to-network":
+                require_noiseless(ir)
             if not isinstance(ir, pass_.accepts):
                 raise UsageError(f"{pass_.name} takes a {level_name(pass_.accepts)}, but got a {level_name(type(ir))}")
             start = perf_counter()

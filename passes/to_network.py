@@ -12,6 +12,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from qnlpc.ir.channels import Channel
 from qnlpc.ir.circuit import DISCARD, POSTSELECT, RESET, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box, Diagram, Kind, Node
 from qnlpc.ir.errors import VerificationError
@@ -135,6 +136,11 @@ def circuit_to_network(circuit: Circuit) -> Network:
             builder.tensors.append(Tensor(ZERO, (index,)))
         elif name == DISCARD:
             discarded.append(take(qubits[0]))
+        elif isinstance(name, Channel):
+            inputs = list(map(take, qubits))
+            current.update((qubit, builder.index(2)) for qubit in qubits)
+            discarded.append(builder.index(len(name.operators)))
+            builder.tensors.append(Tensor(name, (discarded[-1], *map(current.__getitem__, qubits), *inputs)))
         elif name != RESET:
             for single in _one_slot_each(angle):
                 indices: list[int] = []

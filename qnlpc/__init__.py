@@ -19,6 +19,7 @@ _HOMES = {
     "Inspector": "inspection.inspector",
     "Layout": "corpus",
     "Model": "model",
+    "NoiseModel": "backends.noise.model",
     "Options": "options",
     "Picture": "drawing",
     "QnlpcError": "ir.errors",
@@ -45,6 +46,7 @@ __all__ = sorted(_HOMES.keys() - {"Classifier", "SentenceLayer"})
 
 if TYPE_CHECKING:
     from qnlpc.angles import AngleTable as AngleTable
+    from qnlpc.backends.noise.model import NoiseModel as NoiseModel
     from qnlpc.compiler import Compiler as Compiler
     from qnlpc.corpus import Layout as Layout
     from qnlpc.corpus import read_corpus as read_corpus

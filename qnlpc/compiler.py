@@ -35,6 +35,7 @@ from qnlpc.textfiles import FilePath
 if TYPE_CHECKING:
     from qnlpc.evaluation import Result
     from qnlpc.model import Model
+    from qnlpc.noise import Noise
     from qnlpc.states import State
 
 Text: TypeAlias = Sentence | Example | str | IR
@@ -46,6 +47,7 @@ class Compiler:
     Keyword arguments are the fields of `Options`. Angles come from one of `model`, `params` and `seed`.
     `passes` replaces the passes of `level`; any that change the meaning become part of the `definition`.
     With `reuse` off, the level leaves out the measurements and resets that recycle qubits.
+    With `noise`, the name of a device or a noise model, exact results are those under its errors.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Compiler:
         level: int = levels.DEFAULT_LEVEL,
         passes: str | Sequence[Pass | str] | None = None,
         reuse: bool = True,
+        noise: Any = None,
         manager: PassManager | None = None,
         reporter: Reporter | None = None,
         **settings: Any,
@@ -79,6 +82,7 @@ class Compiler:
             if caveat := self.model.kind.caveat(self.model, self.definition):
                 self.reporter.note(caveat)
         self.angles: Final = self.model.angles if self.model else _angles(params, seed)
+        self.noise: Final = None if noise is None else _noise(noise)
         self.angles_given: Final = not (model is params is seed is None)
         self.frontend: Final = Frontend(self.definition, self.manager)
         self._level, self._reuse, self._optimisations = level, reuse, None if passes is None else own.optimisations
@@ -165,7 +169,10 @@ class Compiler:
 
     def network(self, sentence: Text) -> Network:
         """What the exact backends contract."""
-        return self.pipeline.network(self.sentence(sentence).ir, self.angles)
+        source = self.sentence(sentence).ir
+        if self.noise:
+            return self.noise.network(self.pipeline.for_device(source, self.angles))
+        return self.pipeline.network(source, self.angles)
 
     def qasm(self, sentence: Text, version: int = 2, *, repeat: bool = False) -> str:
         """With `repeat`, QASM 3 that repeats each subtree until its post-selection succeeds."""
@@ -278,6 +285,12 @@ def _loaded(model: Model | FilePath, options: Options, passes: str | Sequence[Pa
     if model.definition is None and (ignored := sorted(options.given().keys() - {"pretokenised"})):
         raise UsageError(f"--{ignored[0]} means nothing to a {model.kind.name} model")
     return model
+
+
+def _noise(source: Any) -> Noise:
+    from qnlpc.noise import Noise
+
+    return source if isinstance(source, Noise) else Noise(source)
 
 
 def _angles(params: Angles | FilePath | None, seed: int | None) -> Angles:

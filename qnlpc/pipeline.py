@@ -17,7 +17,7 @@ from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Diagram, Kind
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.network import Network
-from qnlpc.ir.unit import IR, level_name
+from qnlpc.ir.unit import IR, level_name, require_noiseless
 from qnlpc.passes import levels
 from qnlpc.passes.ansatz import CircuitAnsatz
 from qnlpc.passes.base import Pass
@@ -122,6 +122,10 @@ class Pipeline:
             passes = [pass_ for pass_ in passes if pass_.name != "rescale-edges"] + self._for_repeating
         return _as_circuit(self.manager.run(passes, circuit.bind(angles_of(angles, circuit))))
 
+    def for_device(self, source: Source, angles: Angles) -> Circuit:
+        """As `circuit`, but with its slots still free, unless a pass needs the angles."""
+        return self.circuit(source, angles) if self.needs_angles else _as_circuit(self.lowered(source))
+
     def network(self, source: Source, angles: Angles) -> Network:
         ir: IR = source
         if self._defining and not isinstance(source, Network):
@@ -148,6 +152,7 @@ class Pipeline:
 
     def _shape(self, source: Source) -> _Shape:
         if not isinstance(source, Diagram):
+            require_noiseless(source)
             remaining = self._before_binding[len(self.on_diagrams) + 1 :] if isinstance(source, Circuit) else []
             return _Shape(self.manager.run(remaining, source))
         if self.manager.after or not self._by_shape:

@@ -16,7 +16,7 @@ LAYERS = [
     ["corpus", "angles", "definition"],
     ["frontend", "pipeline"],
     ["evaluation", "model"],
-    ["states"],
+    ["states", "noise"],
     ["compiler"],
     ["stats", "sampling", "interop"],
     ["model.prediction"],

@@ -1,9 +1,11 @@
-"""Qiskit's Aer simulator, without noise."""
+"""Circuits for Qiskit, and its Aer simulator."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache, reduce
 from itertools import groupby
+from operator import add
 from typing import TYPE_CHECKING, SupportsInt
 
 import numpy as np
@@ -12,12 +14,16 @@ from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits
 from qnlpc.backends.devices.faults import DeviceError, quotable
 from qnlpc.backends.devices.forked import interruptibly
 from qnlpc.backends.measurement import MEASURE, plan_readout
-from qnlpc.ir.circuit import RESET, Circuit, without_reuse
+from qnlpc.backends.noise.measured import Step, steps_of
+from qnlpc.ir.channels import Channel
+from qnlpc.ir.circuit import RESET, Angle, Circuit, without_reuse
 from qnlpc.ir.errors import require
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
+    from qiskit.transpiler import Target
     from qiskit_aer import AerSimulator
+    from qiskit_aer.noise import NoiseModel
 
 BITS = "c"
 # Aer simulates a circuit once if all measurements come last, and otherwise once per shot. Up to this width
@@ -29,19 +35,54 @@ _BRIEF_SECONDS = 0.3
 
 
 def to_qiskit(shape: Circuit) -> QuantumCircuit:
-    """A measured circuit with one register. Each angle is a constant or one whole slot, as `split_angles` leaves it."""
-    from qiskit.circuit import ClassicalRegister, ParameterVector, QuantumCircuit, QuantumRegister
+    """A measured circuit with one register, whose parameter k is slot k."""
+    return measured_to_qiskit(steps_of(plan_readout(shape)), shape.width)
 
-    readout = plan_readout(shape)
-    circuit = QuantumCircuit(QuantumRegister(shape.width, "q"), ClassicalRegister(len(readout.bits), BITS))
-    slots, bits = ParameterVector("p", len(shape.ops)), iter(readout.bits)
-    for name, qubits, angle in readout.ops:
+
+def measured_to_qiskit(steps: Sequence[Step], width: int) -> QuantumCircuit:
+    """As `to_qiskit`. A channel becomes an instruction that only Aer can run."""
+    from qiskit.circuit import ClassicalRegister, ParameterVector, QuantumCircuit, QuantumRegister
+    from qiskit.quantum_info import Kraus
+
+    bits = sum(step.op.name == MEASURE for step in steps)
+    circuit = QuantumCircuit(QuantumRegister(width, "q"), ClassicalRegister(bits, BITS))
+    used = [slot for step in steps if step.op.angle for slot, _ in step.op.angle.terms]
+    slots = ParameterVector("p", max(used, default=0) + 1)
+
+    def formula(angle: Angle) -> object:
+        terms = [slots[slot] if factor == 1 else factor * slots[slot] for slot, factor in angle.terms]
+        return reduce(add, [*terms, angle.constant] if angle.constant or not terms else terms)
+
+    instruction = cache(lambda channel: Kraus(list(channel.operators)).to_instruction())
+    for (name, qubits, angle), bit, _ in steps:
         if name == MEASURE:
-            circuit.measure(*qubits, next(bits))
+            circuit.measure(*qubits, bit)
+        elif isinstance(name, Channel):
+            circuit.append(instruction(name), qubits[::-1], copy=False)
         else:
-            angles = [] if angle is None else [slots[angle.terms[0][0]] if angle.terms else angle.constant]
-            getattr(circuit, name)(*angles, *qubits)
+            getattr(circuit, name)(*([formula(angle)] if angle else []), *qubits)
     return circuit
+
+
+def used_qubits(circuit: QuantumCircuit) -> frozenset[int]:
+    return frozenset(circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits)
+
+
+def recorded_noise(whole: Target, qubits: frozenset[int]) -> NoiseModel:
+    """Aer's model of a device, for these qubits alone: the whole of a large one takes many seconds."""
+    from qiskit.transpiler import Target
+    from qiskit_aer.noise import NoiseModel, device
+
+    part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
+    for name, places in whole.items():
+        if near := {place: figures for place, figures in places.items() if place and qubits.issuperset(place)}:
+            part.add_instruction(whole.operation_from_name(name), near, name=name)
+    noise = NoiseModel(basis_gates=list(part))
+    for place, error in device.basic_device_readout_errors(target=part):
+        noise.add_readout_error(error, place)
+    for name, place, error in device.basic_device_gate_errors(target=part):
+        noise.add_quantum_error(error, name, place)
+    return noise
 
 
 def slot_values(circuit: QuantumCircuit, angles: Sequence[float]) -> list[float]:

@@ -33,6 +33,7 @@ def command(
     metrics: str | None = None,
     baseline: str | None = None,
     backend: str | None = None,
+    noise: str | None = None,
     threads: int | None = None,
     layout: LayoutOptions = None,
     options: ModelOptions = None,
@@ -59,11 +60,13 @@ def command(
     backend
         jit (the default), numpy, or any that `qnlpc backends` lists. A quantum-bow or qsvm model runs
         its circuits only if this or --shots is given, and otherwise uses their closed form.
+    noise
+        Evaluate exactly under the errors of this device, such as fake_kingston, or of a noise model in a .json file.
     threads
         The most threads for the JIT to use. Default: one per core.
     """
     require_files(files)
-    compiler, reporter = make_compiler(options, optimisation, model=model)
+    compiler, reporter = make_compiler(options, optimisation, model=model, noise=noise)
     assert compiler.model is not None
     classical, judged = _baseline(compiler, baseline, layout) if baseline else None, []
     if explain:

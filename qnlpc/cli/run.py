@@ -14,6 +14,7 @@ from qnlpc.sampling.settings import DryRun
 def command(
     *files: str,
     backend: str | None = None,
+    noise: str | None = None,
     json: bool = False,
     threads: int | None = None,
     given: CompilationOptions = Compilation(),
@@ -28,13 +29,15 @@ def command(
         The sentences, in any form that `qnlpc compile` reads.
     backend
         jit (the default), numpy, or any that `qnlpc backends` lists.
+    noise
+        Evaluate exactly under the errors of this device, such as fake_kingston, or of a noise model in a .json file.
     json
         Print one JSON object per sentence.
     threads
         The most threads for the JIT to use. Default: one per core.
     """
     require_files(files)
-    compiler, reporter = given.compiler()
+    compiler, reporter = given.compiler(noise=noise)
     if not (sampler := chosen_sampler(compiler, backend, device, workers)):
         results = evaluated(compiler, files, backend, threads, workers, layout=given.layout)
         count = print_exact(tracked(results, "evaluating", files=files, quiet=sys.stdout.isatty()), backend, json)

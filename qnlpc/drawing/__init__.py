@@ -14,7 +14,7 @@ from qnlpc.drawing.picture import Picture, ScenePicture
 from qnlpc.frontend import Sentence
 from qnlpc.ir import IR, Circuit, Derivation, Diagram, Pregroup, Unit
 from qnlpc.ir.errors import InputError, UsageError, suggest
-from qnlpc.ir.unit import level_name
+from qnlpc.ir.unit import level_name, require_noiseless
 
 __all__ = ["Picture", "Stage", "draw"]
 
@@ -85,6 +85,7 @@ def _picture(ir: IR, stage: Stage | None, title: str) -> Picture:
         return ScenePicture(diagram_scene(ir), title)
     if not isinstance(ir, Circuit):
         raise InputError(f"a {level_name(type(ir))} has no picture; draw the diagram or circuit that it came from")
+    require_noiseless(ir)
     if stage == "zx":
         from qnlpc.drawing.zx import ZXPicture
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from qnlpc.ir.circuit import POSTSELECT, Circuit, without_reuse
 from qnlpc.ir.errors import LimitError, UsageError, require
+from qnlpc.ir.unit import require_noiseless
 
 MAX_QUBITS = 26
 _NAMES = {
@@ -22,6 +23,7 @@ def to_pennylane(circuit: Circuit, device: Any = "default.qubit", **options: Any
     """The circuit as a function of its angles, on a PennyLane `device` or its name. `options` go to the `QNode`."""
     if not isinstance(circuit, Circuit):
         raise UsageError(f"this takes a circuit, such as `compiler.lowered(sentence)`, not a {type(circuit).__name__}")
+    require_noiseless(circuit)
     return PennyLaneCircuit(without_reuse(circuit), device, options)
 
 

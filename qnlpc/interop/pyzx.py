@@ -16,6 +16,7 @@ from qnlpc.interop.borrowed import BorrowedPass
 from qnlpc.ir.circuit import DISCARD, LOG_ROOT_TWO, Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, require
+from qnlpc.ir.unit import require_noiseless
 from qnlpc.passes import zx
 from qnlpc.passes.cost import Cost
 from qnlpc.passes.zx.graph import Graph
@@ -33,6 +34,7 @@ def to_pyzx(circuit: Circuit, *, simplify: bool = True) -> BaseGraph:
     Slot k is the variable `pk`, in half-turns. Discarded qubits become further outputs, after the circuit's.
     """
     pyzx = require("pyzx", "zx")
+    require_noiseless(circuit)
     source = zx.simplify(zx.read_circuit(circuit)) if simplify else zx.read_circuit(circuit)
     graph = pyzx.Graph()
     places = _places(source)

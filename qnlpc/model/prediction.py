@@ -58,6 +58,10 @@ def predict(
         raise UsageError("predicting needs a model")
     if not isinstance(model.kind, Predictor):
         raise model.kind.refusal()
+    if compiler.noise and backend is None:
+        from qnlpc.backends.engine import default_backend
+
+        backend = default_backend()  # A kind that has a closed form must run its circuits instead.
     return model.kind.predictions(model, compiler, sentences, backend, threads)
 
 

@@ -26,6 +26,8 @@ def make_trainer(
     chosen: ModelKind = configure_one(KINDS, kind)
     if chosen.trainer is None:
         raise chosen.refusal()
+    if keywords.get("noise") is not None and chosen.name != DIAGRAM:
+        raise UsageError(f"a {chosen.name} model is not trained through circuits, so it cannot be trained under noise")
     return resolve_name(chosen.trainer)(options, settings, kind=chosen, **keywords)
 
 

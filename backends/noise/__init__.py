@@ -1,0 +1,1 @@
+"""A device's errors, as channels in the circuit that the device runs."""
