@@ -59,7 +59,7 @@ class Machine(NamedTuple):
     truth_values: int  # whether a sentence with no output is read as (false, true)
     probabilities: Floats
     log_norms: Floats
-    targets: Floats  # a distribution for each sentence, times the sentence's weight
+    targets: Floats  # a distribution for each sentence, times its weight, times the sentence's weight
     sharpness: Ints  # its one entry is the power in the sharpened loss
     cotangents: Floats  # for each row, the slope of the loss in each probability and then in the log norm
     losses: Floats
@@ -227,11 +227,14 @@ def score(m: Machine, row: int, loss: int, weight: float) -> None:
     if loss == SHARPENED:
         m.losses[row] = score_sharpened(m, probabilities, targets, cotangents, weight)
         return
+    wanted = 0.0
     for i in range(m.outcomes):
-        if loss == SQUARED_ERROR:
-            error = probabilities[i] - targets[i]
-            value += error * error / m.outcomes
-            cotangents[i] = weight * 2.0 * error / m.outcomes
+        wanted += targets[i]
+    for i in range(m.outcomes):
+        if loss == SQUARED_ERROR and wanted != 0.0:
+            error = probabilities[i] - targets[i] / wanted
+            value += wanted * error * error / m.outcomes
+            cotangents[i] = weight * wanted * 2.0 * error / m.outcomes
         elif targets[i] != 0.0:
             probability = max(probabilities[i], SMALLEST_PROBABILITY)
             value -= targets[i] * math.log(probability)

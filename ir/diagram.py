@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from qnlpc.ir.errors import VerificationError
+from qnlpc.ir.support.printable import abridged
 from qnlpc.ir.types import Simple, Type, format_type
 
 if TYPE_CHECKING:
@@ -65,6 +66,10 @@ class Diagram:
     boxes: tuple[Box, ...]
     outputs: tuple[int, ...]
     inputs: tuple[int, ...] = ()
+
+    def __repr__(self) -> str:
+        names = abridged(" ".join([box.name for box in self.boxes]))
+        return f"<Diagram of {names}: {len(self.nodes)} nodes, {Box('', self.dom, self.cod).signature or 'a scalar'}>"
 
     @property
     def dom(self) -> Type:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from qnlpc.ir.diagram import Diagram, DiagramBuilder, Kind, Node
 from qnlpc.ir.errors import LimitError, VerificationError
+from qnlpc.ir.support.printable import abridged
 from qnlpc.ir.types import Type
 
 MAX_SWAPS = 1_000_000
@@ -39,6 +40,9 @@ class Pregroup:
                     f"{wires[left]} needs {wires[left].turned(1)} on its right"
                 )
             cupped.update((left, right))
+
+    def __repr__(self) -> str:
+        return f"<Pregroup parse of {abridged(' '.join(self.words))} with {len(self.cups)} cups>"
 
     def to_diagram(self) -> Diagram:
         """Draw the parse, with a swap wherever a cup crosses another wire."""

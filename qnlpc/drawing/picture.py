@@ -87,6 +87,9 @@ class Picture:
         content = write(scale) if suffix in (".png", ".gif") else write()
         write_file(path, content.encode() if isinstance(content, str) else content)
 
+    def __repr__(self) -> str:
+        return "<Picture: print it, or use svg, tikz or save>"
+
     def __str__(self) -> str:
         return self.text()
 

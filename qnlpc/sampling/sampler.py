@@ -96,6 +96,9 @@ class Sampler:
         wanted = self._paid.missing_shots(orders) if self._paid else all_shots(orders)
         return orders, plan_jobs(orders, wanted, self._planner.limits, self.device if self.settings.packing else None)
 
+    def __repr__(self) -> str:
+        return f"<Sampler on {self.name} with {self.settings}>"
+
     def sample(
         self, sentences: Iterable[Sentence | str] | str, *, keep_empty: bool = False, angles: Angles | None = None
     ) -> Iterator[Sample]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from qnlpc.ir.errors import Stop, UsageError
+from qnlpc.ir.support.printable import changed_fields
 
 DEFAULT_SHOTS = 8192
 MOST_SHOTS = 10**18
@@ -64,6 +65,9 @@ class DeviceSettings:
             if value is not None and not least <= value <= most:
                 allowed = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
                 raise UsageError(f"--{name.replace('_', '-')} must be {allowed}, not {value}")
+
+    def __repr__(self) -> str:
+        return changed_fields(self)
 
     def samples(self, backend: object) -> bool:
         """Whether this backend takes shots with these settings, rather than giving exact results."""

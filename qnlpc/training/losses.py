@@ -25,17 +25,21 @@ def squared_error(probabilities: Floats, targets: Floats) -> Floats:
 
 
 class Loss(NamedTuple):
-    """A named loss. The engine differentiates those that are built in, and `slopes` any other."""
+    """A named loss. The engine differentiates those that are built in, and `slopes` any other.
+
+    A row of targets sums to its example's weight. The function sees it as a distribution, and its result is scaled.
+    """
 
     name: str
     function: LossFunction
     sharpness: int = 1
 
     def rows(self, probabilities: Floats, targets: Floats) -> Floats:
-        values = np.asarray(self.function(probabilities, targets), float)
+        weights = targets.sum(1)
+        values = np.asarray(self.function(probabilities, targets / weights[:, None]), float)
         if values.shape != (len(probabilities),):
             raise UsageError(f"the loss {self.name} must return one number for each sentence, not shape {values.shape}")
-        return values
+        return weights * values
 
     def slopes(self, probabilities: Floats, targets: Floats) -> Floats:
         """The mean loss's slope in each probability. The central differences never cross 0."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from qnlpc.ir.errors import UsageError
+from qnlpc.ir.support.printable import changed_fields
 
 if TYPE_CHECKING:
     ClassWeight: TypeAlias = str | Mapping[Any, float]
@@ -66,6 +67,9 @@ class Settings:
         """Whether nothing here rules out a map: it needs Adam's gradients, and draws its own first angles."""
         uses_adam = self.optimizer.partition("(")[0].strip() == "adam"
         return uses_adam and self.angle_map is not False and not (self.start or self.vectors)
+
+    def __repr__(self) -> str:
+        return changed_fields(self)
 
     def with_defaults(self, defaults: Mapping[str, Any]) -> Settings:
         """Fill what is unset from a reader's defaults, which are chosen for Adam."""

@@ -51,7 +51,7 @@ class Trainer(BaseTrainer[Sentence, PlannedCorpus]):
     Other keyword arguments go to the `Compiler`.
     """
 
-    labels_pairs = True
+    labels_pairs = weighs_examples = True
 
     def __init__(
         self,
