@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -24,6 +25,9 @@ from qnlpc.training.settings import BATCH_SIZE, SMALL_CORPUS, Settings
 if TYPE_CHECKING:
     from qnlpc.sampling.sampler import Sampler
 
+# Shots come from one stream through all epochs and restarts, so its position is part of the state.
+_SHOTS = "shots"
+
 
 class AngleLearner(Learner):
     """Moves each word's own angles with an optimiser. What the settings leave open follows from the corpus."""
@@ -45,9 +49,11 @@ class AngleLearner(Learner):
         restarts = settings.restarts or (4 if by_gradient and corpus.size < SMALL_CORPUS else 1)
         settles = settings.restarts is None and bool(corpus.task.labels)
         self.schedule = Schedule(epochs, settings.seed, patience, restarts, settles)
+        self.state = {}
 
     def begin(self, random: np.random.Generator) -> None:
-        self.state = {"angles": self.start(random)}
+        self.state = {name: array for name, array in self.state.items() if name == _SHOTS}
+        self.state["angles"] = self.start(random)
 
     def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
         problem, size = self.corpus.problem, self.batch_size
@@ -55,7 +61,12 @@ class AngleLearner(Learner):
         random.shuffle(rows)
         batches = [rows[start : start + size] for start in range(0, len(rows), size)]
         steps = Epoch(batches, (epoch - 1) * len(batches), self.schedule.epochs * len(batches), random)
+        sampler = self.objective.sampler
+        if sampler and _SHOTS in self.state:
+            sampler.random.bit_generator.state = json.loads(self.state[_SHOTS].tobytes())
         self.optimiser.run_epoch(self.objective, self.state, steps)
+        if sampler:
+            self.state[_SHOTS] = np.frombuffer(json.dumps(sampler.random.bit_generator.state).encode(), np.uint8)
         if not np.isfinite(self.state["angles"]).all():
             return {"train_loss": math.nan}
         survival = self.optimiser.survival_weight(self.objective)

@@ -7,7 +7,10 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -192,6 +195,20 @@ def test_every_optimiser_resumes_exactly(tmp_path, optimizer):
     trainer.fit(sentences, checkpoint=tmp_path / "c", watch=lambda records, total: [next(iter(records))])
     resumed = trainer.fit(sentences, checkpoint=tmp_path / "c")
     assert resumed.arrays["angles"].tobytes() == whole.arrays["angles"].tobytes()
+
+
+@pytest.mark.parametrize("done", [1, 2])
+def test_training_on_shots_resumes_exactly_within_and_between_restarts(tmp_path, done):
+    sampler = partial(api.Sampler, settings=api.DeviceSettings(shots=50))
+    trainer = api.Trainer(settings=api.Settings(optimizer="spsa", epochs=2, restarts=2), sampler=sampler)
+    sentences = trainer.labelled(DEV)
+    trainer.fit(sentences)
+    whole = [record.train_loss for record in trainer.history]
+    with patch("qnlpc.training.checkpoint._TRAINING_PER_WRITE", 0):
+        trainer.fit(sentences, checkpoint=tmp_path / "c", watch=lambda records, total: islice(records, done))
+    trainer.fit(sentences, checkpoint=tmp_path / "c")
+    assert [record.train_loss for record in trainer.history] == whole
+    assert f"after {done} epoch" in trainer.compiler.reporter.notes[-1]
 
 
 def test_early_stopping_keeps_the_best_epoch():
