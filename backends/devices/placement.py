@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from qiskit import QuantumCircuit
     from qiskit.transpiler import Target
 
-# A site is good if a shot there expects at most twice the errors of the best site, and at most this many more.
-_MOST_EXTRA_ERRORS = 0.05
+# A site is good if a shot there expects at most twice the errors of the best site. The extra is held to this range.
+_EXTRA_ERRORS = 0.01, 0.05
 # A wide circuit fits a lattice in countless ways. Only so many are tried.
 _MOST_SITES, _MOST_SEARCH_STEPS = 4_000, 200_000
 
@@ -103,7 +103,7 @@ class Placer:
         sites = np.vstack([part, self._embeddings(len(part), edges)])
         errors = sum(count * self._errors[name][tuple(sites[:, on].T)] for (name, on), count in own.items())
         order, least = np.argsort(errors, kind="stable"), np.min(errors)
-        good = order[: np.count_nonzero(errors <= least + min(least, _MOST_EXTRA_ERRORS))]
+        good = order[: np.count_nonzero(errors <= least + np.clip(least, *_EXTRA_ERRORS))]
         return [
             _Site(dict(zip(part, site)), _mask(site), reduce(or_, map(self._guards.__getitem__, site)))
             for site in sites[good if np.isfinite(least) else []].tolist()

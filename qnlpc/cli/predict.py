@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from qnlpc.cli.arguments import LayoutOptions, ModelOptions, OptimisationOptions, make_compiler, require_files
 from qnlpc.cli.console import counted, say, show, tracked
-from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler, plan_as_json
 from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout
@@ -79,11 +79,12 @@ def command(
     predictions = tracked(predictions, "predicting", files=files, quiet=sys.stdout.isatty())
 
     count, scorecard = 0, Scorecard(compiler.model.task, reporter)
-    for prediction in _printed_with_shares(compiler, predictions, json) if explain else _printed(predictions, json):
-        count += 1
-        scorecard.add(prediction.sentence, prediction.label, prediction.probabilities)
-        if classical:
-            judged.append(prediction.sentence.example)
+    with plan_as_json(json):
+        for prediction in _printed_with_shares(compiler, predictions, json) if explain else _printed(predictions, json):
+            count += 1
+            scorecard.add(prediction.sentence, prediction.label, prediction.probabilities)
+            if classical:
+                judged.append(prediction.sentence.example)
     if scores := scorecard.scores(reporter.failures):
         say(format_score("against the labels", scores))
         if classical:

@@ -4,11 +4,10 @@ import sys
 
 from qnlpc.cli.arguments import Compilation, CompilationOptions, require_files, untrained_note
 from qnlpc.cli.console import counted, say, tracked
-from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler, plan_as_json
 from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.cli.results import print_exact, print_samples
 from qnlpc.parallel import evaluated
-from qnlpc.sampling.settings import DryRun
 
 
 def command(
@@ -45,10 +44,7 @@ def command(
     sentences = compiler.read(*files, layout=given.layout)
     if sampler.paid and not compiler.angles_given:
         say("the angles are untrained; give --model to run a trained model", "bold")
-    try:
+    with plan_as_json(json):
         print_samples(sampler.sample(sentences), json)
-    except DryRun as plan:
-        say(plan.message)
-        return 1 if reporter.counts["failed"] else 0
     made = " and ".join(f"{counted(count, 'sentence')} on {name}" for name, count in sampler.made.items())
     return reporter.finish(f"ran {made or 'no sentences'}{untrained_note(compiler)}")

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from qnlpc.compiler import Compiler
 from qnlpc.evaluation import Result
 from qnlpc.frontend import Sentence
-from qnlpc.ir.errors import InputError, UsageError
+from qnlpc.ir.errors import InputError, UsageError, suggest
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.base import Model, ModelKind, Prediction
+from qnlpc.sampling.settings import DeviceSettings
 
 if TYPE_CHECKING:
     from qnlpc.sampling.results import Sample
@@ -38,11 +39,26 @@ class Predictor(ModelKind):
         """A sentence that fails goes to the compiler's reporter."""
         raise NotImplementedError
 
-    def predict(self, model: Model, texts: Iterable[str] | str, backend: str | None) -> list[Prediction]:
+    def predict(self, model: Model, texts: Iterable[str] | str, backend: Any, **settings: Any) -> list[Prediction]:
         compiler = Compiler(model=model)
         for caveat in compiler.reporter.notes:
             warnings.warn(caveat, stacklevel=3)
-        return list(self.predictions(model, compiler, compiler.parse(texts), backend, None))
+        return list(
+            self.predictions(model, compiler, compiler.parse(texts), _opened(compiler, backend, settings), None)
+        )
+
+
+def _opened(compiler: Compiler, backend: Any, given: dict[str, Any]) -> str | Sampler | None:
+    """A sampler, unless the backend is exact and no shots are asked for."""
+    confirm, known = given.pop("confirm", None), [field.name for field in fields(DeviceSettings)]
+    for name in given.keys() - known:
+        raise UsageError(f"there is no setting {name!r}{suggest(name, known)}")
+    settings = DeviceSettings(**given)
+    if not settings.samples(backend):
+        return backend
+    from qnlpc.sampling.sampler import Sampler
+
+    return Sampler(compiler, backend, settings, confirm=confirm)
 
 
 def predict(
