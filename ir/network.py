@@ -73,6 +73,9 @@ class Network:
     parts: tuple[Network | None, ...] = ()
     log_scale: float = 0.0
 
+    def __repr__(self) -> str:
+        return f"<Network of {len(self.tensors)} tensors, with {self.size_of(self.outputs)} outcomes>"
+
     def size_of(self, indices: Sequence[int]) -> int:
         return prod([self.sizes[index] for index in indices])
 

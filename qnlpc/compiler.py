@@ -88,6 +88,12 @@ class Compiler:
         self._level, self._reuse, self._optimisations = level, reuse, None if passes is None else own.optimisations
         self.pipeline: Final = Pipeline(self.manager, self.definition, level, self._optimisations, reuse=reuse)
 
+    def __repr__(self) -> str:
+        angles = "trained" if self.model else "given" if self.angles_given else "untrained"
+        return (
+            f"<Compiler: {self.definition.reader.name} with {self.ansatz.name}, level {self._level}, {angles} angles>"
+        )
+
     @property
     def ansatz(self) -> Ansatz:
         return self.definition.ansatz

@@ -39,7 +39,7 @@ def train(
     sample_weight: Iterable[float] | None = None,
     **keywords: Any,
 ) -> Model:
-    """Train on a labelled file, on labelled `Sentence`s, or on rows: (text, label) or (first, second, label).
+    """Train on a labelled file, on labelled sentences, or on rows: (text, label) or (first, second, label).
 
     `sample_weight` says how much each example counts. Other keyword arguments are the fields of `Options` and
     `Settings`, and those of `Trainer`.
