@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache, reduce
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qnlpc.backends.devices import open_device
-from qnlpc.backends.devices.emulators import emulator_for
 from qnlpc.backends.devices.shapes import Shapes, split_angles
 from qnlpc.backends.noise.devices import errors_of
 from qnlpc.backends.noise.fusing import fused
@@ -26,8 +24,7 @@ class Noise:
     """The errors of a device. `source` is what `Sampler` takes as its backend: a name, a device or a noise model."""
 
     def __init__(self, source: Any) -> None:
-        is_file = isinstance(source, str) and source.endswith(".json")
-        self._source, device = source, emulator_for(Path(source) if is_file else source) or open_device(source)
+        self._source, device = source, open_device(source)
         self.name, self._errors, self._shapes = device.name, errors_of(device), Shapes(device)
         self._fused = lru_cache(_REMEMBERED_SHAPES)(lambda shape: fused(self._with_errors(shape)))
         self._network = lru_cache(_REMEMBERED_SHAPES)(self._lower)

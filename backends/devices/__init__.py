@@ -17,8 +17,10 @@ DEVICES = Registry(
     "backend",
     "qnlpc.backends",
     {
+        "*.json": f"{_HERE}.emulators:ModelEmulator",
         "aer": f"{_HERE}.aer:Aer",
         "fake_*": f"{_HERE}.ibm_targets:FakeIbm",
+        **dict.fromkeys(["fake_H2-1", "fake_H2-2"], f"{_HERE}.emulators:FakeH2"),
         "ibm_*": f"{_HERE}.ibm_runtime:IbmRuntime",
         "H2-1LE": f"{_HERE}.quantinuum:LocalEmulator",
         **dict.fromkeys(["H2-1", "H2-2", "H2-1E", "H2-2E"], f"{_HERE}.nexus:NexusH2"),
@@ -32,13 +34,19 @@ DEVICES = Registry(
 
 
 def open_device(backend: object) -> Device:
-    """Take a name, a `Device` or a pytket `Backend`."""
+    """Take a name, a noise model, a `Device` or a pytket `Backend`."""
     if isinstance(backend, str):
         backend = DEVICES.load(entry_for(backend))(backend)
     if isinstance(backend, Device):
         return backend
+    from qnlpc.backends.devices.emulators import emulator_for
+
+    if emulator := emulator_for(backend):
+        return emulator
     if not hasattr(backend, "process_circuits"):
-        raise UsageError(f"a backend is a name, a Device or a pytket Backend, not {type(backend).__name__}")
+        raise UsageError(
+            f"a backend is a name, a noise model, a Device or a pytket Backend, not {type(backend).__name__}"
+        )
     from qnlpc.backends.devices.tket_backend import wrap
 
     return wrap(backend)  # type: ignore[arg-type]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from itertools import groupby
 from operator import add
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from qiskit_aer.noise import NoiseModel
 
 BITS = "c"
+NOISY_QUBITS = 24
 # Aer simulates a circuit once if all measurements come last, and otherwise once per shot. Up to this width
 # the single wide simulation is the faster.
 _UNFOLDED_QUBITS = 18
@@ -62,6 +63,13 @@ def measured_to_qiskit(steps: Sequence[Step], width: int) -> QuantumCircuit:
         else:
             getattr(circuit, name)(*([formula(angle)] if angle else []), *qubits)
     return circuit
+
+
+def standard_gates(names: Iterable[str]) -> list[str]:
+    """Those that Qiskit's transpiler takes as basis gates."""
+    from qiskit.circuit.library import get_standard_gate_name_mapping
+
+    return sorted(get_standard_gate_name_mapping().keys() & set(names))
 
 
 def used_qubits(circuit: QuantumCircuit) -> frozenset[int]:

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qnlpc.backends.devices.aer import measured_to_qiskit, simulate, to_qiskit
+from qnlpc.backends.devices.aer import NOISY_QUBITS, measured_to_qiskit, simulate, standard_gates, to_qiskit
 from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits
 from qnlpc.backends.devices.faults import quotable
-from qnlpc.backends.measurement import plan_readout
-from qnlpc.backends.noise.measured import Step, steps_of, width_of, with_misreadings
+from qnlpc.backends.devices.ion_gates import with_only_zz
+from qnlpc.backends.devices.ion_trap import IonProgram
+from qnlpc.backends.devices.quantinuum import H2
+from qnlpc.backends.noise.measured import Step, width_of, with_misreadings
 from qnlpc.backends.noise.model import NoiseModel
 from qnlpc.ir.circuit import RESET, Circuit
-from qnlpc.ir.errors import LimitError, require
+from qnlpc.ir.errors import LimitError, UsageError, require
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
     from qiskit_aer import AerSimulator
 
-_NOISY_QUBITS, _DENSITY_QUBITS = 24, 12
+_DENSITY_QUBITS = 12
 
 
 class NoisyEmulator(Device):
@@ -31,7 +34,7 @@ class NoisyEmulator(Device):
 
     needs: tuple[str, ...] = ("qiskit_aer",)
     extra = "aer"
-    limits = Limits(qubits=_NOISY_QUBITS)
+    limits = Limits(qubits=NOISY_QUBITS)
 
     @abstractmethod
     def simulated(self, program: Any) -> QuantumCircuit:
@@ -55,9 +58,9 @@ class NoisyEmulator(Device):
         return histograms
 
 
-def _with_errors(model: NoiseModel, steps: Sequence[Step]) -> QuantumCircuit:
-    noisy = with_misreadings(model.applied(steps))
-    return measured_to_qiskit(noisy, width_of(noisy))
+def _for_aer(steps: Sequence[Step]) -> QuantumCircuit:
+    steps = with_misreadings(steps)
+    return measured_to_qiskit(steps, width_of(steps))
 
 
 class ModelEmulator(NoisyEmulator):
@@ -68,7 +71,33 @@ class ModelEmulator(NoisyEmulator):
         self.model = model if isinstance(model, NoiseModel) else NoiseModel.load(model)
 
     def simulated(self, program: Circuit) -> QuantumCircuit:
-        return _with_errors(self.model, steps_of(plan_readout(program)))
+        return _for_aer(self.model.applied(program))
+
+
+def published_errors(machine: H2) -> Callable[[IonProgram], list[Step]]:
+    """A program's steps with the errors whose rates pytket-quantinuum lists for the machine."""
+    info = machine.backend.backend_info
+    if not (rates := info and info.misc.get("noise_specs")):
+        raise UsageError(f"no error rates are published for {machine.name}; fake_H2-1 has those of H2-1")
+    model = NoiseModel(
+        one_qubit=rates["1q_gate_error"]["p1"],
+        two_qubit=rates["2q_gate_error"]["p2"],
+        memory=rates["memory_error"]["memory_error"],
+        readout=(rates["spam_error"]["p_meas_0"], rates["spam_error"]["p_meas_1"]),
+    )
+    return lambda program: model.applied(replace(program.shape, ops=tuple(with_only_zz(program.shape.ops))))
+
+
+class FakeH2(NoisyEmulator, H2):
+    summary = "Quantinuum's gates and published error rates, on Aer"
+    needs, extra = (*H2.needs, *NoisyEmulator.needs), "aer,quantinuum"
+
+    def __init__(self, name: str) -> None:
+        H2.__init__(self, name, name.removeprefix("fake_"))
+        self.limits, self._errors = self.limits._replace(qubits=NOISY_QUBITS), published_errors(self)
+
+    def simulated(self, program: IonProgram) -> QuantumCircuit:
+        return _for_aer(self._errors(program))
 
 
 class AerModelEmulator(NoisyEmulator):
@@ -83,11 +112,10 @@ class AerModelEmulator(NoisyEmulator):
         return require("qiskit_aer", self.extra).AerSimulator(noise_model=self.model)
 
     def fit(self, circuit: Circuit) -> QuantumCircuit:
-        from qiskit.circuit.library import get_standard_gate_name_mapping
         from qiskit.transpiler import TranspilerError, generate_preset_pass_manager
 
         self.check_width(circuit.width)
-        gates = [name for name in self.model.basis_gates if name in get_standard_gate_name_mapping()]
+        gates = standard_gates(self.model.basis_gates)
         try:
             return generate_preset_pass_manager(1, basis_gates=gates).run(to_qiskit(circuit))
         except TranspilerError as error:

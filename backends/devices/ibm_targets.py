@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qnlpc.backends.devices.aer import simulate, slot_values, to_qiskit
+from qnlpc.backends.devices.aer import NOISY_QUBITS, recorded_noise, simulate, slot_values, to_qiskit, used_qubits
 from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits, Placed, parts_of
 from qnlpc.backends.devices.faults import quotable
 from qnlpc.backends.devices.placement import Placer
@@ -27,7 +27,6 @@ LONGEST_JOB_SECONDS = 10_800
 # From IBM's guide to a workload's usage: loading a job, the usual pause after a shot, and a typical circuit.
 _JOB_SECONDS, _USUAL_PAUSE_SECONDS, _USUAL_CIRCUIT_SECONDS = 2.0, 250e-6, 100e-6
 _MID_CIRCUIT_MEASURE = "measure_2"
-_NOISY_QUBITS = 24
 
 
 class IbmTarget(Device):
@@ -121,33 +120,16 @@ class FakeIbm(IbmTarget):
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         seeds = np.random.default_rng(seed).integers(1 << 40, size=len(tasks))
-        runs = zip(tasks, seeds, [_used(task.program) for task in tasks])
+        runs = zip(tasks, seeds, [used_qubits(task.program) for task in tasks])
         return [simulate(self._simulator(qubits), [task], own, len(qubits))[0] for task, own, qubits in runs]
 
     def fit(self, circuit: Circuit) -> QuantumCircuit:
         routed = super().fit(circuit)
-        if len(_used(routed)) > _NOISY_QUBITS:
-            raise LimitError(f"the circuit uses {len(_used(routed))} qubits; noise is simulated on {_NOISY_QUBITS}")
+        if (width := len(used_qubits(routed))) > NOISY_QUBITS:
+            raise LimitError(f"the circuit uses {width} qubits; noise is simulated on {NOISY_QUBITS}")
         return routed
 
     def _noisy_simulator(self, qubits: frozenset[int]) -> AerSimulator:
-        """Aer's model of the device, for these qubits alone: the whole of a large one takes many seconds."""
-        from qiskit.transpiler import Target
         from qiskit_aer import AerSimulator
-        from qiskit_aer.noise import NoiseModel, device
 
-        whole = self.backend.target
-        part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
-        for name, places in whole.items():
-            if near := {place: figures for place, figures in places.items() if place and qubits.issuperset(place)}:
-                part.add_instruction(whole.operation_from_name(name), near, name=name)
-        noise = NoiseModel(basis_gates=list(part))
-        for place, error in device.basic_device_readout_errors(target=part):
-            noise.add_readout_error(error, place)
-        for name, place, error in device.basic_device_gate_errors(target=part):
-            noise.add_quantum_error(error, name, place)
-        return AerSimulator(noise_model=noise)
-
-
-def _used(circuit: QuantumCircuit) -> frozenset[int]:
-    return frozenset(circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits)
+        return AerSimulator(noise_model=recorded_noise(self.backend.target, qubits))

@@ -33,7 +33,7 @@ def in_ion_gates(circuit: Circuit) -> Circuit:
             ops.append(_rotation("rx", tilt, qubit))
             waiting[qubit] = GATES["rz"].matrix(after)
 
-    for op in _with_only_zz(circuit.ops):
+    for op in with_only_zz(circuit.ops):
         name, qubits, angle = op
         if name in GATES and len(qubits) == 1:
             matrix = GATES[name].matrix(angle.constant if angle else 0.0)
@@ -59,26 +59,27 @@ def _euler_angles(matrix: Matrix) -> tuple[float, float, float]:
     return before, 2 * math.atan2(abs(c), abs(a)), half_sum + half_difference
 
 
-def _with_only_zz(ops: Iterable[Op]) -> Iterator[Op]:
+def with_only_zz(ops: Iterable[Op]) -> Iterator[Op]:
+    """The same operations with ZZ as the only gate on several qubits. Their angles may be free."""
     for op in ops:
         if (len(op.qubits) > 1 and op.name != "rzz") or op.name == "gphase":
-            yield from _with_only_zz(_pieces(op))
+            yield from with_only_zz(_pieces(op))
         else:
             yield op
 
 
 def _pieces(op: Op) -> Iterable[Op]:
-    angle = op.angle.constant if op.angle else 0.0
+    angle = op.angle or Angle()
     match op.name, op.qubits:
         case "cz", (a, b):
             return [_rotation("rzz", _QUARTER_TURN, a, b), Op("sdg", (a,)), Op("sdg", (b,))]
         case "cx", (a, b):
             return [Op("h", (b,)), Op("cz", (a, b)), Op("h", (b,))]
         case "crz", (a, b):
-            return [_rotation("rzz", -angle / 2, a, b), _rotation("rz", angle / 2, b)]
+            return [Op("rzz", (a, b), angle.scaled(-0.5)), Op("rz", (b,), angle.scaled(0.5))]
         case "rxx", (a, b):
             turn = [Op("h", (a,)), Op("h", (b,))]
-            return [*turn, _rotation("rzz", angle, a, b), *turn]
+            return [*turn, Op("rzz", (a, b), angle), *turn]
         case "ccx", (a, b, c):
             flip, turn = Op("cx", (a, b)), [Op("h", (c,))]
             phases = [_controlled_s(b, c, 1), [flip], _controlled_s(b, c, -1), [flip], _controlled_s(a, c, 1)]

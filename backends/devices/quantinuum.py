@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from qnlpc.backends.devices.base import EMULATED_QUBITS
-from qnlpc.backends.devices.ion_trap import IonProgram, IonTrap
+from qnlpc.backends.devices.ion_trap import IonTrap
 from qnlpc.backends.devices.tket_backend import TketDevice
 from qnlpc.ir.errors import require
-
-if TYPE_CHECKING:
-    import pytket
 
 
 class H2(IonTrap, TketDevice):
@@ -27,10 +22,6 @@ class H2(IonTrap, TketDevice):
         settings = vendor.QuantinuumBackendCompilationConfig(allow_implicit_swaps=False)
         TketDevice.__init__(self, name, vendor.QuantinuumBackend(machine, compilation_config=settings))
         self.packing_qubits = self.limits.qubits or 0
-
-    def symbolic(self, program: IonProgram) -> pytket.Circuit:
-        """The program in H2's gates, with the symbol `pk` for slot k. Its one-qubit gates are not merged."""
-        return self._compiled(program.shape)
 
 
 class LocalEmulator(H2):

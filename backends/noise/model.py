@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from os import PathLike
@@ -12,21 +12,17 @@ from pathlib import Path
 
 import numpy as np
 
-from qnlpc.backends.measurement import MEASURE
-from qnlpc.backends.noise.measured import Step
+from qnlpc.backends.devices.ion_gates import with_only_zz
+from qnlpc.backends.measurement import MEASURE, plan_readout
+from qnlpc.backends.noise.measured import Step, steps_of
 from qnlpc.ir.channels import Channel, read_channel
-from qnlpc.ir.circuit import RESET, Angle, Op, decomposed
+from qnlpc.ir.circuit import RESET, Circuit, Op
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError, suggest
 from qnlpc.ir.gates import GATES
 
 # For each error: its qubits, the channel that a number stands for, and that channel's probability over its infidelity.
 _ERRORS = {"one_qubit": (1, "depolarise", 2), "two_qubit": (2, "depolarise2", 4 / 3), "memory": (1, "dephase", 3 / 2)}
 _LARGEST_FILE = 1 << 20
-_QUARTER = Angle(math.pi / 2)
-_TOFFOLI = (
-    Op("h", (2,)), Op("crz", (1, 2), _QUARTER), Op("cx", (0, 1)), Op("crz", (1, 2), _QUARTER.scaled(-1)),
-    Op("cx", (0, 1)), Op("crz", (0, 2), _QUARTER), Op("crz", (0, 1), _QUARTER), Op("t", (0,)), Op("h", (2,)),
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -92,14 +88,14 @@ class NoiseModel:
             raise UsageError(f"{name} takes channels on at most {width} qubit(s)")
         return channels
 
-    def applied(self, steps: Sequence[Step]) -> list[Step]:
-        """The steps, with each error in its place."""
+    def applied(self, circuit: Circuit) -> list[Step]:
+        """The measured circuit, with each error in its place."""
         one_qubit, two_qubit, memory = map(self.channels, _ERRORS)
         misread = Channel.of("misread", *self.misreadings) if any(self.misreadings) else None
         result: list[Step] = []
         runs: dict[int, list[Op]] = {}
         layers: dict[int, int] = {}
-        for op, bit in ((piece, step.bit) for step in steps for piece in _pieces(step.op)):
+        for op, bit in ((piece, step.bit) for step in steps_of(plan_readout(circuit)) for piece in _pieces(step.op)):
             if op.name in GATES and len(op.qubits) == 1:
                 runs.setdefault(op.qubits[0], []).append(op)
                 result.append(Step(op))
@@ -122,14 +118,9 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _pieces(op: Op) -> Iterator[Op]:
+def _pieces(op: Op) -> Iterable[Op]:
     """An operation in the gates of such a device, which has any rotation of two qubits, but no swap."""
-    if op.name == "ccx":
-        yield from (piece._replace(qubits=tuple([op.qubits[q] for q in piece.qubits])) for piece in _TOFFOLI)
-    elif op.name in ("swap", "cswap"):
-        yield from (each for piece in decomposed(op) for each in _pieces(piece))
-    elif op.qubits:
-        yield op
+    return with_only_zz([op]) if len(op.qubits) not in (1, 2) or op.name == "swap" else [op]
 
 
 def _needs_pulse(run: Sequence[Op]) -> bool:

@@ -21,7 +21,8 @@ class NotApproved(DeviceError):
 class SpendingLimit:
     """Covers all the calls of one sampler. `confirm` is shown a question and says whether the user agrees.
 
-    `spent` counts each job at its estimate until the vendor has billed it.
+    `spent` counts each job at its estimate until the vendor has billed it. Where rounds stop early, the one question
+    is about their `worst_case`.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class SpendingLimit:
     ) -> None:
         self.settings, self.confirm, self.note = settings, confirm, note
         self.spent = 0.0
+        self.worst_case: CostEstimate | None = None
         self._limit = math.inf if settings.max_cost is None else settings.max_cost
         self._approved = 0.0
 
@@ -46,7 +48,8 @@ class SpendingLimit:
             rounded = f", as each job's cap is a multiple of {step:g}" if projected <= self._limit else ""
             raise NotApproved(f"not submitted: this would pass --max-cost {self._limit:g}{already}{rounded}\n{planned}")
         if not is_agreed:
-            self._ask(planned, projected, device.needs_cap)
+            shown = self.worst_case or planned
+            self._ask(shown, max(projected, self.spent + shown.cost), device.needs_cap)
         if math.isfinite(self._limit):
             available = self._limit - self.spent
         elif device.needs_cap:

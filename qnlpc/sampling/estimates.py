@@ -85,10 +85,12 @@ def estimate(
         for number, taken in shots.items():
             weights[number] = device.cost([orders[number].task._replace(shots=taken)]) - overhead
     rate = cost / sum(weights) if any(weights) else 0.0
-    sentences = tuple(
-        SentenceCost(sentence.line, sentence.text, circuit.width, shots[number], decoder.success, rate * weight)
-        for number, ((sentence, circuit, _, decoder), weight) in enumerate(zip(orders, weights))
-    )
+    sentences: list[SentenceCost] = []
+    for number, (sentence, circuit, _, decoder, variation) in enumerate(orders):
+        if not variation:
+            sentences.append(SentenceCost(sentence.line, sentence.text, circuit.width, 0, decoder.success, 0.0))
+        row = sentences[-1]
+        sentences[-1] = row._replace(shots=row.shots + shots[number], cost=row.cost + rate * weights[number])
     return CostEstimate(
         backend=name,
         circuits=len(included),
@@ -101,5 +103,5 @@ def estimate(
         rounds=rounds,
         programs=sum(map(len, jobs)),
         paid=isinstance(device, RemoteDevice) and not device.only_checks,
-        sentences=sentences,
+        sentences=tuple(sentences),
     )

@@ -30,7 +30,7 @@ def drawn(orders: Sequence[Order], backend: str, rng: np.random.Generator) -> li
     """Here each task's program is its sentence's exact probabilities."""
     samples = []
     for _, alike in groupby(orders, lambda order: len(order.decoder.outputs)):
-        sentences, _, tasks, decoders = zip(*alike)
+        sentences, _, tasks, decoders, _ = zip(*alike)
         probabilities, _, shots = zip(*tasks)
         counts = draw_counts(probabilities, [decoder.success for decoder in decoders], shots, rng)
         for decoder, sentence, kept, taken in zip(decoders, sentences, counts, shots):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress, zip_longest
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,15 +21,27 @@ _SHOT_COUNTS_TRIED = 60
 Program: TypeAlias = list[Placed]
 """What runs at once. Each member's `number` is that of its order."""
 JobPlan: TypeAlias = list[Program]
+Arrange: TypeAlias = Callable[[Sequence[DeviceTask]], list[Program]]
+
+
+class Variation(NamedTuple):
+    """What makes a variant of a program, once that has been given its qubits."""
+
+    name: str
+    apply: Callable[[Any], Any]
 
 
 class Order(NamedTuple):
-    """A sentence that is ready to run. `task.shots` is its total, before any splitting."""
+    """A sentence that is ready to run. `task.shots` is its total, before any splitting.
+
+    An order with a `variation` runs on the same qubits as the last plain order before it.
+    """
 
     sentence: Sentence
     circuit: Circuit
     task: DeviceTask
     decoder: Decoder
+    variation: Variation | None = None
 
 
 def all_shots(orders: Sequence[Order]) -> list[int]:
@@ -44,19 +57,47 @@ def plan_jobs(
     """
     if not any(wanted):
         return []
-    shapes: dict[int, int] = {}
-    rank = [shapes.setdefault(id(order.task.program), len(shapes)) for order in orders]
-    pieces = sorted(_split(wanted, limits), key=lambda piece: rank[piece[0]])
-    tasks = [orders[order].task._replace(shots=shots) for order, shots in pieces]
+    arrange, pieces = packer.arrange if packer else each_alone, _split(wanted, limits)
+    programs = (_with_variants if any(order.variation for order in orders) else _programs)(orders, pieces, arrange)
     jobs: list[JobPlan] = []
     total = 0
-    for program in packer.arrange(tasks) if packer else each_alone(tasks):
+    for program in programs:
         total += program[0].task.shots
         if not jobs or len(jobs[-1]) == limits.tasks or total > (limits.job_shots or total):
             jobs.append([])
             total = program[0].task.shots
-        jobs[-1].append([member._replace(number=pieces[member.number][0]) for member in program])
+        jobs[-1].append(program)
     return jobs
+
+
+def _programs(orders: Sequence[Order], pieces: Sequence[tuple[int, int]], arrange: Arrange) -> Iterator[Program]:
+    shapes: dict[int, int] = {}
+    rank = [shapes.setdefault(id(order.task.program), len(shapes)) for order in orders]
+    pieces = sorted(pieces, key=lambda piece: rank[piece[0]])
+    for program in arrange([orders[order].task._replace(shots=shots) for order, shots in pieces]):
+        yield [member._replace(number=pieces[member.number][0]) for member in program]
+
+
+def _with_variants(orders: Sequence[Order], pieces: Sequence[tuple[int, int]], arrange: Arrange) -> Iterator[Program]:
+    """Each sentence is placed once, whatever shots it still wants, and all of its programs run in that place."""
+    sizes: list[list[int]] = [[] for _ in orders]
+    for number, shots in pieces:
+        sizes[number].append(shots)
+    plain = [(number, order.task.shots) for number, order in enumerate(orders) if not order.variation]
+    made: dict[tuple[int, int], tuple[Any, Any]] = {}
+
+    def varied(member: Placed, offset: int) -> Placed:
+        program, variation = member.task.program, orders[member.number + offset].variation
+        if (key := (id(program), offset)) not in made:
+            # Holding the program keeps its id its own.
+            made[key] = program, variation.apply(program) if variation else program
+        return Placed(member.number + offset, member.task._replace(program=made[key][1]), member.bits)
+
+    for group in _programs(orders, plain, arrange):
+        for offset in range(len(orders) // len(plain)):
+            members = [varied(member, offset) for member in group]
+            for turn in zip_longest(*(sizes[member.number] for member in members), fillvalue=0):
+                yield [each._replace(task=each.task._replace(shots=max(turn))) for each in compress(members, turn)]
 
 
 def tasks_of(job: JobPlan) -> list[DeviceTask]:

@@ -100,9 +100,10 @@ class PaidRuns:
         """
         circuits = [
             ([(*op[:2], op.angle and round(op.angle.constant, 9) + 0.0) for op in circuit.ops], circuit.outputs, shots)
-            for _, circuit, (_, _, shots), _ in orders
+            for _, circuit, (_, _, shots), *_ in orders
         ]
-        return fingerprint([self.device.name, circuits])
+        variations = dict.fromkeys(order.variation.name for order in orders if order.variation)
+        return fingerprint([self.device.name, circuits, *variations])
 
     def _key(self, content: str) -> str:
         """A sampler that is asked the same thing twice wants fresh shots, so the count is part of the key."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from qnlpc.backends.devices.base import Histogram
 from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.ir.errors import Location
-from qnlpc.sampling.shots import about, shots_for_probabilities, shots_to_keep, wilson_interval
+from qnlpc.sampling.shots import Z, about, shots_for_probabilities, shots_to_keep, wilson_interval
 
 
 class NoShotSurvived(DeviceError):
@@ -97,6 +97,7 @@ class Sample:
     `success` is the chance of keeping a shot that was predicted beforehand. A result from the fallback is exact,
     so its `counts`, `shots` and `kept` are None. An `empty` result has zeros as its `probabilities`.
     With loops, the weight comes from the `unretried` shots. `readings` has a device's raw counts.
+    Intervals reach `z` standard errors each way, which is more than usual where the shots could stop early.
     """
 
     sentence: Any
@@ -110,6 +111,7 @@ class Sample:
     scale: float = 1.0
     unretried: int | None = None
     readings: tuple[Reading, ...] = ()
+    z: float = Z
 
     @property
     def empty(self) -> bool:
@@ -120,14 +122,14 @@ class Sample:
         """Each outcome's 95% interval, as a row (low, high). It covers shot noise, not the device's errors."""
         if self.counts is None:
             return np.stack([self.probabilities] * 2, -1)
-        return wilson_interval(self.counts, self.kept or 0)
+        return wilson_interval(self.counts, self.kept or 0, self.z)
 
     @property
     def weight_interval(self) -> NDArray[np.float64]:
         if self.counts is None:
             return np.array([self.weight] * 2)
         passed = self.kept if self.unretried is None else self.unretried
-        return self.scale * wilson_interval(passed or 0, self.shots or 0)
+        return self.scale * wilson_interval(passed or 0, self.shots or 0, self.z)
 
     def details(self) -> dict[str, object]:
         """All but the sentence and the probabilities, ready for JSON."""

@@ -15,7 +15,7 @@ from qnlpc.backends.devices.faults import DeviceError, LoginError, Unreachable
 from qnlpc.backends.engine import EXACT_BACKENDS, default_backend
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
-from qnlpc.ir.errors import InputError, LimitError, Location, QnlpcError
+from qnlpc.ir.errors import InputError, LimitError, Location, QnlpcError, UsageError
 from qnlpc.sampling.budget import SpendingLimit
 from qnlpc.sampling.estimates import CostEstimate, DryRun, estimate
 from qnlpc.sampling.free import drawn, emulated
@@ -26,6 +26,7 @@ from qnlpc.sampling.settings import DeviceSettings
 
 if TYPE_CHECKING:
     from qnlpc.sampling.paid import PaidRuns
+    from qnlpc.sampling.procedure import Procedure
 
 # Free runs go a chunk at a time, so that results stream and memory stays flat. Paid ones are priced whole.
 _CHUNK = 128
@@ -50,6 +51,8 @@ class Sampler:
         backend = default_backend() if backend is None else backend
         self.device: Device | None = None if backend in EXACT_BACKENDS else open_device(backend)
         self.name: str = self.device.name if self.device else backend
+        if self.device and compiler.noise:
+            raise UsageError(f"noise is for the exact backends; {self.name} runs with its own errors")
         self.budget = SpendingLimit(self.settings, confirm, compiler.reporter.note)
         self.made: Counter[str] = Counter()
         """How many results each backend has made."""
@@ -60,6 +63,11 @@ class Sampler:
         self._rounds = 1
         self._noted: set[Location] = set()
         self._outage: DeviceError | None = None
+        self._procedure: Procedure | None = None
+        if self.settings.mitigate or self.settings.stop_early:
+            from qnlpc.sampling import procedure
+
+            self._procedure = procedure.Procedure(compiler, self.device, self.settings)
         self._paid: PaidRuns | None = None
         if isinstance(self.device, RemoteDevice):
             from qnlpc.sampling import paid
@@ -93,8 +101,17 @@ class Sampler:
                 self.compiler.reporter.note(f"{sentence.place}: {order.message}; would use {self.settings.fallback}")
             else:
                 self.compiler.reporter.fail(order, sentence.place)
-        wanted = self._paid.missing_shots(orders) if self._paid else all_shots(orders)
-        return orders, plan_jobs(orders, wanted, self._planner.limits, self.device if self.settings.packing else None)
+        return self._jobs_for(orders)
+
+    def _jobs_for(self, orders: list[Order]) -> tuple[list[Order], list[JobPlan]]:
+        """With rounds that stop early, the jobs are the most that there can be."""
+        every = self._procedure.expanded(orders) if self._procedure else orders
+        if self._procedure and self.settings.stop_early:
+            rounds = self._procedure.worst_case(orders)
+        else:
+            rounds = [self._paid.missing_shots(every) if self._paid else all_shots(every)]
+        packer = self.device if self.settings.packing else None
+        return every, [job for wanted in rounds for job in plan_jobs(every, wanted, self._planner.limits, packer)]
 
     def __repr__(self) -> str:
         return f"<Sampler on {self.name} with {self.settings}>"
@@ -114,7 +131,7 @@ class Sampler:
         remaining = compiler.sentences(sentences)
         while chunk := list(islice(remaining, None if self._paid else _CHUNK)):
             plans = self._plan(compiler, chunk, keep_empty)
-            outcomes = iter(self._run([plan.order for plan in plans if isinstance(plan.order, Order)]))
+            outcomes = iter(self._outcomes([plan.order for plan in plans if isinstance(plan.order, Order)]))
             for plan in plans:
                 outcome = next(outcomes) if isinstance(plan.order, Order) else plan.order
                 if isinstance(plan.order, Order) and isinstance(outcome, Sample) and outcome.empty and not keep_empty:
@@ -147,6 +164,11 @@ class Sampler:
             except (Unreachable, LoginError) as error:
                 self._give_up(error)
         return self._planner.plan(compiler, sentences, keep_empty, self._outage)
+
+    def _outcomes(self, orders: list[Order]) -> Sequence[Sample | QnlpcError]:
+        if self._paid and self.settings.stop_early:
+            self.budget.worst_case = estimate(self.name, self.device, *self._jobs_for(orders), 1)
+        return self._procedure.run(orders, self._run) if self._procedure else self._run(orders)
 
     def _run(self, orders: Sequence[Order]) -> Sequence[Sample | QnlpcError]:
         if self._paid and orders:

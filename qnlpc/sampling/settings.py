@@ -11,6 +11,7 @@ from qnlpc.ir.support.printable import changed_fields
 
 DEFAULT_SHOTS = 8192
 MOST_SHOTS = 10**18
+FEWEST_MITIGATED_SHOTS = 64
 # As `engine.EXACT_BACKENDS`, which every command would otherwise import to read its options.
 _EXACT = (None, "jit", "numpy")
 
@@ -47,6 +48,14 @@ class DeviceSettings:
     """Run sentences side by side in one program where that is cheaper. With --packing=false, each runs alone."""
     repeat_until_success: bool = False
     """Keep every shot: a failed post-selection prepares only its own subtree again. For Helios and selene."""
+    mitigate: Literal["readout", "zne", "both"] | None = None
+    """Correct misread bits, extrapolate to zero noise, or both. The circuits that this adds share the shots."""
+    noise_factor: int = 5
+    """For zero-noise extrapolation, how many gates stand for each one in the noisier circuit: an odd number."""
+    stop_early: bool = False
+    """Take the shots in up to four rounds, and stop for each text once its label is settled."""
+    stop_risk: float = 0.05
+    """The most chance that stopping early gives a text another label than all of its shots would."""
 
     def __post_init__(self) -> None:
         if self.shots is not None and self.precision is not None:
@@ -59,12 +68,24 @@ class DeviceSettings:
             "max_cost": (0, math.inf),
             "wait": (0, math.inf),
             "request_timeout": (0.01, 86_400),
+            "noise_factor": (3, 25),
+            "stop_risk": (1e-9, 0.5),
         }
         for name, (least, most) in ranges.items():
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 allowed = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
                 raise UsageError(f"--{name.replace('_', '-')} must be {allowed}, not {value}")
+        if self.noise_factor % 2 != 1:
+            raise UsageError(f"the noise factor must be odd, not {self.noise_factor}")
+        if self.mitigate not in (None, "readout", "zne", "both"):
+            raise UsageError(f"mitigate is readout, zne or both, not {self.mitigate!r}")
+        if self.mitigate and (
+            self.precision or min(self.shots or DEFAULT_SHOTS, self.max_shots) < FEWEST_MITIGATED_SHOTS
+        ):
+            raise UsageError(f"mitigation needs a number of shots, at least {FEWEST_MITIGATED_SHOTS}, and no precision")
+        if self.mitigate and self.repeat_until_success:
+            raise UsageError("a program that repeats until success cannot be mitigated")
 
     def __repr__(self) -> str:
         return changed_fields(self)
@@ -75,6 +96,8 @@ class DeviceSettings:
             return True
         if self.repeat_until_success:
             raise UsageError("--repeat-until-success needs a --backend that has loops: Helios-1, or selene")
+        if self.mitigate or self.stop_early:
+            raise UsageError("exact results need neither mitigation nor stopping early; give a device as the backend")
         if self.dry_run:
             raise UsageError("--dry-run needs a device as --backend, or --shots")
         return False
