@@ -16,7 +16,7 @@ from qnlpc.backends.kernels import Floats, Ints, Kernel
 from qnlpc.backends.lanes import LANES, aligned_zeros
 from qnlpc.backends.planning.grouping import LaneWork, grouping, lane_work, words_in_lanes
 from qnlpc.backends.planning.listing import MANY_PASSES, NOTHING_LISTED, ONE_PASS, select_kernels
-from qnlpc.backends.planning.memory import check_memory
+from qnlpc.backends.planning.memory import check_memory, fits
 from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.backends.runtime import Machine, Worker
 from qnlpc.backends.tape import Tape
@@ -124,8 +124,10 @@ class Engine:
         self._threads = min(self._threads, max(2, _ADJOINT_BUDGET // scratch))
         rows = len(tape)
         slots, loss_rows, adjoint = (tape.slot_count, rows, scratch) if differentiable else (0, 0, 0)
-        needed = table_size * (1 + self._max_chunks) + self._threads * (scratch + adjoint)
-        check_memory(needed + 3 * rows * self.outcomes, tape.largest, "this batch", addressed=table_size)
+        shared = table_size * (1 + self._max_chunks) + 3 * rows * self.outcomes
+        check_memory(shared + scratch + adjoint, tape.largest, "this batch", addressed=table_size)
+        if not fits(shared + self._threads * (scratch + adjoint)):
+            self._threads = 1
 
         steps = np.array(tape.steps, np.int32).reshape(-1, 4)
         limits = NOTHING_LISTED if not executor.native else ONE_PASS if single_use else MANY_PASSES

@@ -22,6 +22,7 @@ class SentenceRow(NamedTuple):
     """A row of `Tape.sentences`. `uses[first_use:last_use]` are its words; `squared` marks a result of weights.
 
     A chain has no steps. `chain` is its kind, its uses are in order, and each outcome sums some rows of its register.
+    Any `slices` have `slice_steps` each. Each leaves a term at `slice_result`, and `result` is their sum.
     """
 
     first_step: int
@@ -34,6 +35,9 @@ class SentenceRow(NamedTuple):
     scratch: int
     chain: int = -1
     rows_per_outcome: int = 0
+    slices: int = 0
+    slice_steps: int = 0
+    slice_result: int = 0
 
 
 class MappedRow(NamedTuple):

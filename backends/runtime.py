@@ -59,7 +59,7 @@ class Machine(NamedTuple):
     truth_values: int  # whether a sentence with no output is read as (false, true)
     probabilities: Floats
     log_norms: Floats
-    targets: Floats  # a distribution for each sentence, times its weight, times the sentence's weight
+    targets: Floats  # a distribution for each sentence, times its weight
     sharpness: Ints  # its one entry is the power in the sharpened loss
     cotangents: Floats  # for each row, the slope of the loss in each probability and then in the log norm
     losses: Floats
@@ -276,6 +276,40 @@ def conclude(m: Machine, w: Worker, row: int, exponent: float, rows: int, loss: 
     return total
 
 
+def sum_slices(m: Machine, w: Worker, number: int) -> float:
+    """As `run_forward`, for a sliced sentence. The sum is kept at the scale of its largest term."""
+    sentence = SentenceRow(*m.sentences[number])
+    term, total, length = w.scratch[sentence.slice_result :], w.scratch[sentence.result :], 2 * sentence.outcomes
+    total[:length] = 0.0
+    scale = -math.inf
+    for done in range(sentence.slices):
+        first = sentence.first_step + done * sentence.slice_steps
+        exponent = run_forward(m, w.scratch, first, first + sentence.slice_steps)
+        size = 0.0
+        for i in range(length):
+            size += abs(term[i])
+        if size > 1e-300:
+            larger = max(scale, exponent + math.log(size))
+            for i in range(length):
+                total[i] = total[i] * math.exp(scale - larger) + term[i] * math.exp(exponent - larger)
+            scale = larger
+    return scale
+
+
+def slices_backward(m: Machine, w: Worker, adjoints: Floats, number: int, scale: float) -> None:
+    """The slices share the scratch space, so each is computed again."""
+    sentence = SentenceRow(*m.sentences[number])
+    for done in range(sentence.slices):
+        first = sentence.first_step + done * sentence.slice_steps
+        exponent = run_forward(m, w.scratch, first, first + sentence.slice_steps)
+        w.adjoint[: sentence.result] = 0.0
+        # Only a term that is zero can have so large an exponent.
+        factor = math.exp(min(exponent - scale, 700.0))
+        for i in range(2 * sentence.outcomes):
+            w.adjoint[sentence.slice_result + i] = factor * w.adjoint[sentence.result + i]
+        run_backward(m, w, adjoints, first, first + sentence.slice_steps)
+
+
 def compute_sentences(
     m: Machine,
     w: Worker,
@@ -296,11 +330,18 @@ def compute_sentences(
         for place in range(chunk * count // chunks, (chunk + 1) * count // chunks):
             row = m.row_order[place]
             sentence = SentenceRow(*m.sentences[m.batch[row]])
-            exponent = run_forward(m, w.scratch, sentence.first_step, sentence.last_step)
+            if sentence.slices:
+                exponent = sum_slices(m, w, m.batch[row])
+            else:
+                exponent = run_forward(m, w.scratch, sentence.first_step, sentence.last_step)
             if m.stop[0]:
                 return
             if conclude(m, w, row, exponent, rows, loss, survival) != 0.0 and loss != NO_LOSS:
-                run_backward(m, w, m.adjoints[chunk * m.table_size :], sentence.first_step, sentence.last_step)
+                adjoints = m.adjoints[chunk * m.table_size :]
+                if sentence.slices:
+                    slices_backward(m, w, adjoints, m.batch[row], exponent)
+                else:
+                    run_backward(m, w, adjoints, sentence.first_step, sentence.last_step)
 
 
 def sum_chunks(m: Machine, number: int, chunks: int) -> None:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import compress, count
+from contextlib import suppress
+from itertools import compress, count, product
+from math import prod
 from operator import ne
+
+import numpy as np
 
 from qnlpc.backends.kernels import Kernel, aligned
 from qnlpc.backends.planning.binary_trees import binary_tree
@@ -14,10 +18,11 @@ from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.rotations import Rotations
 from qnlpc.backends.planning.routine import Routine, plan_part, plan_sentence
+from qnlpc.backends.planning.slicing import ever_finer_slices
 from qnlpc.backends.planning.trees import plan_tree
 from qnlpc.backends.rows import SentenceRow, WordRow
 from qnlpc.ir.diagram import Box
-from qnlpc.ir.errors import VerificationError
+from qnlpc.ir.errors import LimitError, VerificationError
 from qnlpc.ir.network import Network
 
 _REMEMBERED_SHAPES = 4096
@@ -30,9 +35,11 @@ class Tape:
     Each distinct word is computed once into a shared table, which also holds slots and constants.
     `chains` numbers the kinds of sentence whose words are applied gate by gate instead.
     `boxes` maps each word to its row, and the rows give each word's place in the vector of all angles.
+    A sentence that would not fit in memory is sliced. A `differentiable` tape also leaves room for adjoints.
     """
 
-    def __init__(self, networks: Iterable[Network] = ()) -> None:
+    def __init__(self, networks: Iterable[Network] = (), *, differentiable: bool = False) -> None:
+        self._copies = 2 if differentiable else 1
         self.kernels: dict[Kernel, int] = {}
         self.steps = array("i")
         self.uses = array("i")
@@ -90,27 +97,27 @@ class Tape:
         tree = binary_tree(planned)
         routine = tree.routine if tree else self._sentence_routine(planned)
         routines = [(planned.slots[number], self._part_routine(planned.parts[number])) for number in new.values()]
-        self._check(routine, routines)
+        routine, cuts = self._fitting(planned, routine, routines)
         self._inlined |= wide
         self._unbuilt.difference_update(unbuilt)
         for (box, number), (slots, part_routine) in zip(new.items(), routines):
             self._add_word(box, slots, network.parts[number], part_routine)
 
         rows = self._rows(network, known)
-        if tree:
+        if tree and not cuts:
             cells = self._linked(routine).copy()
             tree.link(cells, list(map(self._tensors.__getitem__, rows)))
+            steps = self._append(cells)
         else:
-            cells = self._patched(
-                routine, [base for row in rows for base in (self.words[row].address, self._tensors[row])]
-            )
-        squared = bool(network.discarded)
-        self.sentences.append(
-            SentenceRow(
-                *self._append(cells), *self._use(rows), routine.result, routine.result_size, squared, routine.scratch
-            )
-        )
-        self.sentence_costs.append(routine.nanoseconds)
+            bases = [base for row in rows for base in (self.words[row].address, self._tensors[row])]
+            steps = self._append_slices(routine, bases, cuts) if cuts else self._append(self._patched(routine, bases))
+        squared, size = bool(network.discarded), routine.result_size
+        row = SentenceRow(*steps, *self._use(rows), routine.result, size, squared, routine.scratch)
+        if cuts:
+            row = row._replace(result=routine.scratch, scratch=routine.scratch + aligned(2 * size))
+            row = row._replace(slices=prod(cuts), slice_steps=len(routine.kernels), slice_result=routine.result)
+        self.sentences.append(row)
+        self.sentence_costs.append(routine.nanoseconds * prod(cuts))
         self.log_scales.append(2 * network.log_scale if squared else network.log_scale)
         return len(self.sentences) - 1
 
@@ -180,12 +187,26 @@ class Tape:
             self._parts[id(part)] = part, plan_part(part)
         return self._parts[id(part)][1]
 
+    def _fitting(
+        self, network: Network, routine: Routine, new_words: Sequence[tuple[int, Routine]]
+    ) -> tuple[Routine, list[int]]:
+        """The routine if it fits, or else that of a slice, with the sizes of the indices that were cut."""
+        try:
+            self._check(routine, new_words)
+        except LimitError:
+            for sliced, cuts in ever_finer_slices(network):
+                with suppress(LimitError):
+                    self._check(sliced, new_words)
+                    return sliced, cuts
+            raise
+        return routine, []
+
     def _check(self, routine: Routine, new_words: Iterable[tuple[int, Routine]]) -> None:
         table, scratch, largest = self.table_size + routine.constant_floats, routine.scratch, routine.largest
         for slots, part in new_words:
             table += slots + 2 * part.result_size + 12
             scratch, largest = max(scratch, part.scratch), max(largest, part.largest, part.result_size)
-        check_memory(table + scratch, largest, "this sentence")
+        check_memory(self._copies * (table + scratch), largest, "this sentence")
         self.largest = max(self.largest, largest)
 
     def _add_word(self, box: Box, slots: int, part: Network | None, routine: Routine) -> None:
@@ -222,6 +243,14 @@ class Tape:
             cells[cell] += bases[base]
         return cells
 
+    def _append_slices(self, routine: Routine, bases: list[int], cuts: list[int]) -> tuple[int, int]:
+        """The routine once for each value of the cut indices."""
+        vectors = [[self._constant(np.eye(1, 2 * size, value).tobytes()) for value in range(size)] for size in cuts]
+        first = len(self.steps) // 4
+        for chosen in product(*vectors):
+            self._append(self._patched(routine, bases + [base for vector in chosen for base in (0, vector)]))
+        return first, len(self.steps) // 4
+
     def _linked(self, routine: Routine) -> list[int]:
         """The routine's cells, with this tape's numbers for its kernels and this tape's places for its constants."""
         cells = self._cells.get(routine)
@@ -229,10 +258,13 @@ class Tape:
             cells = self._cells[routine] = routine.cells.copy()
             cells[::4] = [self.kernels.setdefault(kernel, len(self.kernels)) for kernel in routine.kernels]
             for cell, values in routine.constants:
-                if values not in self.constants:
-                    self.constants[values] = self._allocate(aligned(len(values) // 8))
-                cells[cell] = self.constants[values]
+                cells[cell] = self._constant(values)
         return cells
+
+    def _constant(self, values: bytes) -> int:
+        if values not in self.constants:
+            self.constants[values] = self._allocate(aligned(len(values) // 8))
+        return self.constants[values]
 
     def _allocate(self, floats: int, *, aligning: bool = True) -> int:
         self.table_size = (aligned(self.table_size) if aligning else self.table_size) + floats

@@ -165,18 +165,6 @@ def _has_cycles(circuit: Circuit) -> bool:
     return sum(map(len, edges.values())) // 2 >= len(edges)
 
 
-@dataclass(frozen=True)
-class NothingToRescale(Pass):
-    """Stands for `rescale-edges` where no joint has anything to gain from it."""
-
-    name = "rescale-edges"
-    accepts = Circuit
-    exact = True
-
-    def __call__(self, circuit: Circuit) -> Circuit:
-        return circuit
-
-
 def stitcher_for(ansatz: Pass, following: Sequence[Pass]) -> StitchBoxes | None:
     """What can stand for the ansatz and `zx`, if the passes that follow it are those of level 2."""
     lowers_plainly = isinstance(ansatz, CircuitAnsatz) and type(ansatz).__call__ is CircuitAnsatz.__call__

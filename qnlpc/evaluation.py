@@ -66,7 +66,7 @@ class Evaluator:
         return vars(self) | {"_engine": None}
 
     def clear(self) -> None:
-        self.tape = Tape()
+        self.tape = Tape(differentiable=self.differentiable)
         self._engine: Engine | None = None
 
     def add(self, network: Network) -> int:
@@ -173,11 +173,7 @@ class SentenceEvaluator(Evaluator):
                 except (LimitError, VerificationError):
                     # It may fit, or not clash, once the other sentences' words are out of the way.
                     yield from self._flush(waiting, clear=True)
-                    try:
-                        row = self._row(sentence, network_of, angles)
-                    except LimitError as refusal:
-                        yield sentence, self._sliced(sentence, network_of(sentence), angles, refusal)
-                        continue
+                    row = self._row(sentence, network_of, angles)
                 waiting.append((sentence, row))
             except UsageError:
                 raise
@@ -200,17 +196,6 @@ class SentenceEvaluator(Evaluator):
         self._widest = max(self._widest, self.tape.sentences[row].outcomes)
         return row
 
-    def _sliced(self, sentence: Sentence, network: Network, angles: Angles, refusal: LimitError) -> Result | QnlpcError:
-        from qnlpc.backends.slicing import Slices
-
-        slices = Slices(network, refusal)
-        self._announce([slices.nanoseconds], [sentence])
-        return _result(sentence, *slices.evaluate(self.backend, angles.of))
-
-    def _announce(self, nanoseconds: Sequence[float], sentences: Sequence[Sentence]) -> None:
-        if self.note and (notice := long_job_notice(nanoseconds, sentences)):
-            self.note(f"evaluating {notice}")
-
     def _is_full(self, waiting: int) -> bool:
         floats = self.tape.table_size + len(self.tape) * self._widest
         return waiting >= _SENTENCES_PER_TAPE or len(self.tape) >= _SENTENCES_KEPT or floats >= _FLOATS_PER_TAPE
@@ -222,7 +207,9 @@ class SentenceEvaluator(Evaluator):
         planned = {row: sentence for sentence, row in waiting if isinstance(row, int)}
         rows, found = list(planned), {}
         if rows:
-            self._announce([self.tape.sentence_costs[row] for row in rows], list(planned.values()))
+            costs = [self.tape.sentence_costs[row] for row in rows]
+            if self.note and (notice := long_job_notice(costs, list(planned.values()))):
+                self.note(f"evaluating {notice}")
             probabilities, log_norms = self.bind(lambda box, _: self._angles[box]).evaluate(rows)
             found = dict(zip(rows, zip(probabilities, log_norms.tolist())))
 

@@ -118,8 +118,9 @@ class Pipeline:
         shape = self._shape(source)
         circuit = _as_circuit(self._with_words(shape, source))
         passes = [self._with_angles(pass_, shape, source, angles) for pass_ in self._after_binding]
-        if repeat and self._for_repeating:
-            passes = [pass_ for pass_ in passes if pass_.name != "rescale-edges"] + self._for_repeating
+        if (repeat and self._for_repeating) or self._has_nothing_to_rescale(shape, source, angles):
+            passes = [pass_ for pass_ in passes if pass_.name != "rescale-edges"]
+        passes += self._for_repeating if repeat else []
         return _as_circuit(self.manager.run(passes, circuit.bind(angles_of(angles, circuit))))
 
     def for_device(self, source: Source, angles: Angles) -> Circuit:
@@ -197,14 +198,18 @@ class Pipeline:
             return replace(result, boxes=source.boxes)
         return result
 
+    def _has_nothing_to_rescale(self, shape: _Shape, source: Source, angles: Angles) -> bool:
+        """Whether the trials of a tree's joints show that. Whoever watches the passes still sees each one run."""
+        if shape.rescalable or self.manager.after or not self._after_binding:
+            return False
+        from qnlpc.passes.stitching import has_special_angles
+
+        return not has_special_angles(cast(CircuitAnsatz, self.ansatz), cast(Diagram, source), angles.of)
+
     def _with_angles(self, pass_: Pass, shape: _Shape, source: Source, angles: Angles) -> Pass:
         """Tell a pass of level 3 what its circuit no longer shows."""
         if not (isinstance(source, Diagram) and isinstance(self.ansatz, CircuitAnsatz)):
             return pass_
-        if pass_.name == "rescale-edges" and not shape.rescalable:
-            from qnlpc.passes.stitching import NothingToRescale, has_special_angles
-
-            return pass_ if has_special_angles(self.ansatz, source, angles.of) else NothingToRescale()
         if pass_.name != "multiply-words":
             return pass_
         from qnlpc.passes.multiplying import Lowering, MultiplyWords

@@ -11,23 +11,28 @@ _ADDRESSABLE = 2**31 - 1
 _ALWAYS_FITS = 1 << 24
 
 
+def fits(floats: int) -> bool:
+    return floats < _ALWAYS_FITS or 8 * floats <= _available_bytes()
+
+
 def check_memory(floats: int, largest: int, subject: str, *, addressed: int | None = None) -> None:
     """Raise `LimitError` unless this many floats fit.
 
     `addressed` is how many of them lie in the one space that offsets must reach; by default all.
     """
-    if floats < _ALWAYS_FITS:
-        return
-    import psutil
-
-    available = psutil.virtual_memory().available
-    if 8 * floats > available or (floats if addressed is None else addressed) > _ADDRESSABLE:
-        room = min(available, 8 * _ADDRESSABLE)
+    if not fits(floats) or (floats if addressed is None else addressed) > _ADDRESSABLE:
+        room = min(_available_bytes(), 8 * _ADDRESSABLE)
         raise LimitError(
             f"{subject} needs {_gibibytes(8 * floats)} of memory (its largest tensor has "
             f"2^{math.log2(largest):.0f} entries), but at most {_gibibytes(room)} can be used; "
             "lower --qubits or --layers, or for a tensor ansatz --dimensions"
         )
+
+
+def _available_bytes() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
 
 
 def _gibibytes(count: int) -> str:

@@ -55,7 +55,7 @@ class Start:
         angles = random.uniform(-self.spread, self.spread, self.vocabulary.size)
         centres: dict[object, Floats] = {}
         for box, slots in self.vocabulary.slots.items():
-            if (type_ := (box.dom, box.cod)) not in centres:
+            if (type_ := (box.dom, box.cod, len(slots))) not in centres:
                 centres[type_] = self._centre(box, len(slots), random)
             own, centre = angles[slots.start : slots.stop], centres[type_]
             if box.name in self.vectors and slots:

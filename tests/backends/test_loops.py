@@ -8,11 +8,11 @@ import sys
 import numpy as np
 import opt_einsum
 import pytest
+from engines import check_gradient, engine_for
 
-from qnlpc import Compiler, QnlpcError, evaluation
+from qnlpc import Compiler, Options, QnlpcError, Settings, Trainer, evaluation
 from qnlpc.backends import tape
 from qnlpc.backends.planning.ordering import contraction_order
-from qnlpc.backends.slicing import Slices
 from qnlpc.ir import Box, Network, parse_type
 from qnlpc.ir.errors import LimitError
 from qnlpc.ir.network import BOX, WEIGHTS, Tensor
@@ -31,7 +31,7 @@ def grid(side, size, traced=False):
         tuple(Tensor(BOX, tuple(group), box) for box, group in enumerate(groups)),
         (len(edges),),
         (len(edges) + 1,) * traced,
-        tuple(Box(str(point), (), parse_type("n")) for point in points),
+        tuple(Box(str(point), (), parse_type("n " * len(group))) for point, group in zip(points, groups)),
         slots,
         tuple(Network((count,), (Tensor(WEIGHTS, (0,), 0),), (0,)) for count in slots),
     )
@@ -57,7 +57,7 @@ def limit_scratch(monkeypatch, most):
 def test_a_sentence_that_does_not_fit_is_sliced(monkeypatch, backend, traced):
     network, compiler = grid(6, 2, traced), Compiler(seed=3)
     limit_scratch(monkeypatch, 32)
-    assert Slices(network, LimitError("")).count > 1
+    assert tape.Tape([network]).sentences[0].slices > 1
     first, result, last = compiler.run(["owls sleep", network, "mice wait"], backend)
     expected = dense_weights(network, compiler.angles)
     np.testing.assert_allclose(result.probabilities, expected / expected.sum(), rtol=1e-9)
@@ -73,6 +73,28 @@ def test_slices_of_a_circuit_add_up_with_their_phases(monkeypatch, discard):
     limit_scratch(monkeypatch, tape.Tape([compiler.network(circuit)]).largest // 2)
     sliced = next(compiler.run([circuit], "numpy"))
     np.testing.assert_allclose([*sliced.probabilities, sliced.log_norm], [*whole.probabilities, whole.log_norm])
+
+
+@pytest.mark.parametrize(("backend", "traced"), [("jit", True), ("numpy", False)])
+def test_slices_have_the_gradient_of_their_sum(monkeypatch, backend, traced):
+    network = grid(5, 2, traced)
+    limit_scratch(monkeypatch, tape.Tape([network]).largest // 2)
+    engine = engine_for([network], backend, differentiable=True)
+    assert engine.tape.sentences[0].slices > 1
+    check_gradient(engine)
+
+
+def test_training_in_slices_gives_the_same_model(monkeypatch):
+    def trained():
+        trainer = Trainer(Options(), Settings(epochs=3, restarts=1, spread=0.5), backend="numpy")
+        corpus = trainer.prepare(trainer.labelled([(grid(6, 2), label) for label in "aab"]))
+        return trainer.learn(corpus).arrays["angles"], corpus.problem.evaluator.tape.sentences[0].slices
+
+    whole, none = trained()
+    limit_scratch(monkeypatch, 32)
+    sliced, some = trained()
+    assert none == 0 < some
+    np.testing.assert_allclose(sliced, whole, atol=1e-6)
 
 
 def test_a_word_that_does_not_fit_is_still_refused(monkeypatch):
