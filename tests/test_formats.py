@@ -54,10 +54,15 @@ def test_a_stored_manifest_tells_which_files_may_be_replaced(qnlpc):
     assert new["sentences"][0]["outputs"] == stored["sentences"][0]["outputs"]
 
 
-def test_a_stored_job_record_gives_its_results(qnlpc, monkeypatch):
-    monkeypatch.setenv("QNLPC_JOBS_DIR", str(shutil.copytree(FIRST / "jobs", "jobs")))
-    (run,) = qnlpc("jobs", "--json").rows
-    assert (run["state"], run["backend"], run["cost"]) == ("done", "H2-1", 23.64)
-    expected = [json.loads(line) for line in (FIRST / "jobs.jsonl").read_text().splitlines()]
-    for row, stored in zip(qnlpc("jobs", "fetch", run["id"], "--json").rows, expected, strict=True):
+@pytest.mark.parametrize(
+    ("version", "costs"),
+    [(1, [("H2-1", 23.64, None)]), (2, [("Helios-1", 29.74, 29.59), ("ibm_heron", 2.05, 2.05)])],
+)
+def test_stored_job_records_give_their_results(qnlpc, monkeypatch, version, costs):
+    folder = FORMATS / f"version-{version}"
+    monkeypatch.setenv("QNLPC_JOBS_DIR", str(shutil.copytree(folder / "jobs", "jobs")))
+    runs = sorted(qnlpc("jobs", "--json").rows, key=lambda run: run["backend"])
+    assert [(run["backend"], round(run["cost"], 2), run["billed"] and round(run["billed"], 2)) for run in runs] == costs
+    rows = [row for run in runs for row in qnlpc("jobs", "fetch", run["id"], "--json").rows]
+    for row, stored in zip(rows, map(json.loads, (folder / "jobs.jsonl").read_text().splitlines()), strict=True):
         assert {name: row[name] for name in stored} == stored

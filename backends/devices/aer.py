@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import groupby
 from operator import add
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from qiskit.transpiler import Target
     from qiskit_aer import AerSimulator
     from qiskit_aer.noise import NoiseModel
+
+Instruction = tuple[str, tuple[int, ...]]
+"""A gate's name, and the numbers of its qubits."""
 
 BITS = "c"
 NOISY_QUBITS = 24
@@ -72,18 +75,24 @@ def standard_gates(names: Iterable[str]) -> list[str]:
     return sorted(get_standard_gate_name_mapping().keys() & set(names))
 
 
+def instructions(circuit: QuantumCircuit) -> Iterator[Instruction]:
+    number = {qubit: index for index, qubit in enumerate(circuit.qubits)}
+    return ((step.name, tuple([number[qubit] for qubit in step.qubits])) for step in circuit.data)
+
+
 def used_qubits(circuit: QuantumCircuit) -> frozenset[int]:
     return frozenset(circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits)
 
 
-def recorded_noise(whole: Target, qubits: frozenset[int]) -> NoiseModel:
-    """Aer's model of a device, for these qubits alone: the whole of a large one takes many seconds."""
+def recorded_noise(whole: Target, qubits: frozenset[int], gates: Collection[Instruction] | None = None) -> NoiseModel:
+    """Aer's model of a device, for these qubits and any given `gates` alone: a whole one takes many seconds."""
     from qiskit.transpiler import Target
     from qiskit_aer.noise import NoiseModel, device
 
     part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
     for name, places in whole.items():
-        if near := {place: figures for place, figures in places.items() if place and qubits.issuperset(place)}:
+        near = {place: figures for place, figures in places.items() if place and qubits.issuperset(place)}
+        if near := {place: figures for place, figures in near.items() if gates is None or (name, place) in gates}:
             part.add_instruction(whole.operation_from_name(name), near, name=name)
     noise = NoiseModel(basis_gates=list(part))
     for place, error in device.basic_device_readout_errors(target=part):

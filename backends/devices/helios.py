@@ -16,6 +16,7 @@ from qnlpc.backends.measurement import REGISTER_BITS
 from qnlpc.ir.errors import require
 
 HELIOS_QUBITS = 98
+_SHOTS_IN_MEMORY = 100_000
 
 
 class Helios(IonTrap):
@@ -46,7 +47,7 @@ def tagged_histogram(shots: Iterable[Iterable[tuple[str, Any]]], bits: int | Non
 class Selene(Helios):
     summary = "Quantinuum's emulator of Helios, without noise; builds each sentence's QIR into a program"
     needs, extra = (*Helios.needs, "selene_sim"), "selene"
-    limits = Limits(qubits=EMULATED_QUBITS)
+    limits = Limits(qubits=EMULATED_QUBITS, shots=_SHOTS_IN_MEMORY)
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         histograms = []
@@ -73,6 +74,6 @@ class Selene(Helios):
         with TemporaryDirectory(prefix="qnlpc-selene-") as folder:
             try:
                 built = selene.build(bitcode, "sentence", build_dir=Path(folder), interface=Interface())
-            except RuntimeError as error:
-                raise DeviceError(f"Selene cannot build the program: {quotable(str(error)[-300:])}") from None
-            return list(map(list, built.run_shots(selene.Quest(), qubits, shots, random_seed=seed)))
+                return list(map(list, built.run_shots(selene.Quest(), qubits, shots, random_seed=seed)))
+            except Exception as error:  # Selene's errors share no class, and end with their cause.
+                raise DeviceError(f"Selene failed: {quotable(str(error)[-300:])}") from None

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qnlpc.backends.devices.aer import NOISY_QUBITS, recorded_noise, simulate, slot_values, to_qiskit, used_qubits
+from qnlpc.backends.devices.aer import (
+    NOISY_QUBITS,
+    Instruction,
+    instructions,
+    recorded_noise,
+    simulate,
+    slot_values,
+    to_qiskit,
+    used_qubits,
+)
 from qnlpc.backends.devices.base import Device, DeviceTask, Histogram, Limits, Placed, parts_of
 from qnlpc.backends.devices.faults import quotable
 from qnlpc.backends.devices.placement import Placer
@@ -116,12 +125,16 @@ class FakeIbm(IbmTarget):
         if name not in fakes:
             raise UsageError(f"IBM has no fake device {name!r}{suggest(name, fakes) or '.'} Known: {', '.join(fakes)}")
         self.adopt(fakes[name]())
-        self._simulator = lru_cache(64)(self._noisy_simulator)
+        self._simulator = lru_cache(256)(self._noisy_simulator)
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         seeds = np.random.default_rng(seed).integers(1 << 40, size=len(tasks))
-        runs = zip(tasks, seeds, [used_qubits(task.program) for task in tasks])
-        return [simulate(self._simulator(qubits), [task], own, len(qubits))[0] for task, own, qubits in runs]
+        histograms = []
+        for task, own_seed in zip(tasks, seeds):
+            gates = frozenset(instructions(task.program))
+            qubits = frozenset(qubit for _, place in gates for qubit in place)
+            histograms += simulate(self._simulator(qubits, gates), [task], own_seed, len(qubits))
+        return histograms
 
     def fit(self, circuit: Circuit) -> QuantumCircuit:
         routed = super().fit(circuit)
@@ -129,7 +142,7 @@ class FakeIbm(IbmTarget):
             raise LimitError(f"the circuit uses {width} qubits; noise is simulated on {NOISY_QUBITS}")
         return routed
 
-    def _noisy_simulator(self, qubits: frozenset[int]) -> AerSimulator:
+    def _noisy_simulator(self, qubits: frozenset[int], gates: frozenset[Instruction] | None = None) -> AerSimulator:
         from qiskit_aer import AerSimulator
 
-        return AerSimulator(noise_model=recorded_noise(self.backend.target, qubits))
+        return AerSimulator(noise_model=recorded_noise(self.backend.target, qubits, gates))

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from qnlpc.backends.devices.base import Device, DeviceTask, Placed, parts_of
@@ -32,6 +32,10 @@ class IonProgram:
 
     shape: Circuit
     bits: int
+
+    @cached_property
+    def loops(self) -> bool:
+        return has_loops(self.shape.ops)
 
 
 class IonCircuit(NamedTuple):
@@ -102,10 +106,10 @@ class IonTrap(Device):
         # Circuits of a length go together, so that short ones do not wait in the trap for long ones.
         for index, task in sorted(enumerate(tasks), key=lambda each: (-each[1].shots, -len(each[1].program.shape.ops))):
             shape, bits = task.program.shape, task.program.bits
-            fits = shape.width <= free_qubits and bits <= free_bits and not has_loops(shape.ops)
+            fits = shape.width <= free_qubits and bits <= free_bits and not task.program.loops
             if not (fits and (shots == task.shots or (shots - task.shots) * _shot_price(*task[:2]) < _PROGRAM_PRICE)):
                 programs.append([])
-                free_qubits = 0 if has_loops(shape.ops) else self.packing_qubits
+                free_qubits = 0 if task.program.loops else self.packing_qubits
                 free_bits, shots = self.limits.bits or 1 << 62, task.shots
             programs[-1].append(Placed(index, task._replace(shots=shots), bits))
             free_qubits, free_bits = free_qubits - shape.width, free_bits - bits
@@ -117,7 +121,7 @@ def _shot_price(program: IonProgram, angles: tuple[float, ...]) -> float:
     """The mean, where there are loops. Preparing a qubit costs as much as resetting it."""
     circuit = in_ion_gates(program.shape.bind(angles))
     preparing = circuit.width * _OPERATION_PRICES[RESET]
-    if has_loops(circuit.ops):
+    if program.loops:
         reading = len(circuit.outputs) * _OPERATION_PRICES[MEASURE]
         return preparing + math.exp(log_expected(circuit, _OPERATION_PRICES)) + reading
     counts = Counter(op.name for op in readout_of(circuit).ops)

@@ -21,7 +21,7 @@ from qnlpc.backends.devices.base import (
     Status,
     parts_of,
 )
-from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Unreachable, http_fault, quotable
+from qnlpc.backends.devices.faults import Busy, DeviceError, LoginError, Rejected, Unreachable, http_fault, quotable
 from qnlpc.backends.devices.helios import Helios, tagged_histogram
 from qnlpc.backends.devices.ion_trap import IonCircuit, IonTrap, submitted
 from qnlpc.backends.devices.quantinuum import H2
@@ -108,8 +108,17 @@ class Nexus(RemoteDevice, IonTrap):
             items = qnexus.jobs.results(qnexus.jobs.get(id=job), allow_incomplete=True)
             for item in items:
                 if hasattr(item, "download_result") and item.id not in self._downloaded:
-                    self._downloaded[item.id] = self._download(qnexus, item)
+                    self._downloaded[item.id] = self._shots_of(qnexus, item)
         return [self._downloaded.pop(item.id, None) or None for item in items]
+
+    def _shots_of(self, qnexus: ModuleType, item: Any) -> Histogram:
+        """A program that was stopped may name a result that does not exist, which must not hold back the others."""
+        try:
+            return self._download(qnexus, item)
+        except Rejected as refusal:
+            if isinstance(refusal, LoginError) or item.last_status_detail.status.name == "COMPLETED":
+                raise
+            return {}
 
     def bill(self, job: str) -> float | None:
         with self._client() as qnexus:
@@ -204,6 +213,8 @@ class NexusHelios(Nexus, Helios):
     summary = "Quantinuum Helios through Nexus, with loops; a final E is its hosted, noisy emulator"
     needs, extra = (*Helios.needs, "qnexus"), "quantinuum"
     needs_cap = True
+    # We know of no published limit on shots, so this is H2's.
+    limits = Helios.limits._replace(shots=10_000)
 
     def _store(self, qnexus: ModuleType, circuit: IonCircuit) -> Any:
         return qnexus.qir.upload(self.bitcode(circuit), _PROGRAM_NAME, self._project)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qnlpc.backends.devices.aer import Instruction, instructions
 from qnlpc.backends.devices.base import DeviceTask, Placed
 
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 _EXTRA_ERRORS = 0.01, 0.05
 # A wide circuit fits a lattice in countless ways. Only so many are tried.
 _MOST_SITES, _MOST_SEARCH_STEPS = 4_000, 200_000
-
-GateCounts = Counter[tuple[str, tuple[int, ...]]]
 
 
 class _Site(NamedTuple):
@@ -88,15 +87,14 @@ class Placer:
         """For each connected part of the circuit, its sites from the best on."""
         import rustworkx
 
-        number = {qubit: index for index, qubit in enumerate(circuit.qubits)}
-        gates = GateCounts((step.name, tuple([number[qubit] for qubit in step.qubits])) for step in circuit.data)
+        gates = Counter(instructions(circuit))
         links = rustworkx.PyGraph()
         links.extend_from_edge_list([(qubits[0], qubits[-1]) for _, qubits in gates])
         used = list(dict.fromkeys(qubit for _, qubits in gates for qubit in qubits))
         parts = ([qubit for qubit in used if qubit in part] for part in rustworkx.connected_components(links))
         return [self._ranked(part, gates) for part in parts if part]
 
-    def _ranked(self, part: list[int], gates: GateCounts) -> list[_Site]:
+    def _ranked(self, part: list[int], gates: Counter[Instruction]) -> list[_Site]:
         column = {qubit: index for index, qubit in enumerate(part)}
         own = {(name, tuple([column[q] for q in on])): count for (name, on), count in gates.items() if on[0] in column}
         edges = frozenset((min(on), max(on)) for _, on in own if len(on) == 2)

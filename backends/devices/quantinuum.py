@@ -17,10 +17,7 @@ class H2(IonTrap, TketDevice):
     lacks_loops = "H2 refuses any program with a loop"
 
     def __init__(self, name: str, machine: str) -> None:
-        vendor = require("pytket.extensions.quantinuum", self.extra)
-        # With implicit swaps, the qubits that a compiled program names would not be those that it measures.
-        settings = vendor.QuantinuumBackendCompilationConfig(allow_implicit_swaps=False)
-        TketDevice.__init__(self, name, vendor.QuantinuumBackend(machine, compilation_config=settings))
+        TketDevice.__init__(self, name, require("pytket.extensions.quantinuum", self.extra).QuantinuumBackend(machine))
         self.packing_qubits = self.limits.qubits or 0
 
 

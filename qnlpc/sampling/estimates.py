@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from qnlpc.backends.devices.base import Device, RemoteDevice
-from qnlpc.sampling import settings
+from qnlpc.ir.errors import Stop
 from qnlpc.sampling.orders import JobPlan, Order, tasks_of
 
 
@@ -63,7 +63,7 @@ class CostEstimate(NamedTuple):
         return {name: getattr(self, name) for name in names} | {"cost": self.cost * self.rounds}
 
 
-class DryRun(settings.DryRun):
+class DryRun(Stop):
     """Raised in place of running anything, once the plan is known. Its message is the plan."""
 
     def __init__(self, estimate: CostEstimate, failed: int, outcome: str = "dry run: nothing was submitted") -> None:

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from qnlpc.ir.errors import Stop, UsageError
+from qnlpc.ir.errors import UsageError
 from qnlpc.ir.support.printable import changed_fields
 
 DEFAULT_SHOTS = 8192
@@ -14,10 +14,6 @@ MOST_SHOTS = 10**18
 FEWEST_MITIGATED_SHOTS = 64
 # As `engine.EXACT_BACKENDS`, which every command would otherwise import to read its options.
 _EXACT = (None, "jit", "numpy")
-
-
-class DryRun(Stop):
-    """Raised in place of running anything, once the plan is known. Its message is the plan."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +91,7 @@ class DeviceSettings:
         if backend not in _EXACT or self.shots is not None or self.precision is not None:
             return True
         if self.repeat_until_success:
-            raise UsageError("--repeat-until-success needs a --backend that has loops: Helios-1, or selene")
+            raise UsageError("repeating until success needs a backend that has loops: Helios-1, or selene")
         if self.mitigate or self.stop_early:
             raise UsageError("exact results need neither mitigation nor stopping early; give a device as the backend")
         if self.dry_run:

@@ -263,8 +263,8 @@ class Services(ThreadingHTTPServer):
         return _resource(job["id"], job["name"], **attributes) | self._in_project(programs=programs)
 
     def _item(self, result):
-        [item] = [item for job in self.jobs.values() for item in job["items"] if item.get("result_id") == result]
-        return item
+        items = (item for job in self.jobs.values() for item in job.get("items", ()))
+        return next(item for item in items if item.get("result_id") == result)
 
     def _nexus_result(self, key):
         from pytket import Bit

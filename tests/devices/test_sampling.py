@@ -71,6 +71,17 @@ def test_any_pytket_backend(corpus):
     )
 
 
+def test_a_pytket_backend_that_routes_only_numeric_angles(corpus):
+    from pytket.extensions.qiskit import AerBackend
+    from qiskit_aer.noise import NoiseModel, depolarizing_error
+
+    noise, compiler = NoiseModel(), corpus.compiler()
+    for qubit in range(3):
+        noise.add_quantum_error(depolarizing_error(0.001, 2), "cx", [qubit, qubit + 1])
+    sampler = Sampler(compiler, AerBackend(noise), DeviceSettings(shots=1000))
+    corpus.check(rows_of(sampler.sample(compiler.read(corpus.path))), bias=0.02)
+
+
 @pytest.mark.parametrize("backend", ["aer", "H2-1LE", "fake_bogota", pytket_aer, "selene"])
 def test_bit_order_across_registers(backend):
     """A discarded 1, more post-selections than one register holds, and outputs 110 from shuffled qubits."""
@@ -228,7 +239,7 @@ def test_a_plug_in_is_found_by_name(qnlpc, corpus, tmp_path, monkeypatch):
         (["--backend", "H2-1L"], "did you mean 'H2-1LE'"),
         (["--backend", "Numpy"], "did you mean 'numpy'"),
         (["--backend", "fake_bogata"], "did you mean 'fake_bogota'"),
-        (["--repeat-until-success"], "needs a --backend that has loops"),
+        (["--repeat-until-success"], "needs a backend that has loops"),
         (["--shots", 0], "--shots must be"),
         (["--precision", "nan"], "--precision must be"),
         (["--shots", 5, "--precision", 0.1], "only one of"),

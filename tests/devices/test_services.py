@@ -200,6 +200,19 @@ def test_only_the_unfinished_part_of_a_failed_job_is_paid_for_again(qnlpc, line,
     assert [len(job["items"]) for job in services.jobs.values()] == [3, 1]
 
 
+def test_a_job_that_a_version_1_record_left_open_is_taken_up(qnlpc, line, corpus, services, tmp_path):
+    services.new_state = "queued"
+    qnlpc(*line, "--yes", "--wait", 0, "--packing=false", status=1)
+    [path] = (tmp_path / "jobs").glob("*/qnlpc-*.json")
+    job = json.loads(path.read_text())
+    old = {name: job[name] for name in ("format", "name", "cost", "settles", "state", "id", "message", "counts")}
+    pieces = [[piece["sentence"], piece["shots"]] for piece in job["pieces"]]
+    path.write_text(json.dumps(old | {"version": 1, "pieces": pieces}))
+    services.set_all("done")
+    corpus.check(qnlpc(*line).rows)
+    assert len(services.jobs) == 1
+
+
 def start(qnlpc, line):
     """A fork spares each process the seconds that the vendors' libraries take to import."""
 
