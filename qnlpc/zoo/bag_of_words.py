@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain, count, repeat
 
 import numpy as np
 
@@ -44,16 +45,17 @@ class BagOfWords(CircuitClassifier):
     """Keep only so many of the most topical words; 0 keeps all."""
 
     def fit(self, lesson: Lesson) -> Fitted:
-        seen = Counter((word, int(item.value)) for item in lesson.items for word in item.words)
-        words = list(dict.fromkeys(word for word, _ in seen))
-        topics = range(lesson.task.outcomes)
-        counts = np.array([[seen[word, topic] for topic in topics] for word in words], float)
+        topics, labels = range(lesson.task.outcomes), [int(item.value) for item in lesson.items]
+        words: dict[str, int] = defaultdict(count().__next__)
+        rows = np.fromiter(map(words.__getitem__, chain.from_iterable(item.words for item in lesson.items)), np.intp)
+        counts = np.zeros((len(words), len(topics)))
+        np.add.at(counts, (rows, np.repeat(labels, [len(item.words) for item in lesson.items])), 1)
         if self.weights == "counts":
             # What all topics share tells them nothing, and past a quarter turn more would count as less.
             excess = np.vstack([counts - counts.min(1, keepdims=True), np.zeros(len(topics))])
             angles = excess * min(self.step, math.pi / 2.1 / (excess.max() or 1))
         else:
-            sizes = np.bincount([int(item.value) for item in lesson.items], minlength=len(topics))
+            sizes = np.bincount(labels, minlength=len(topics))
             logs = np.log(np.vstack([(counts + 1) / (counts + 1).sum(0), sizes + 1]))
             angles = np.arccos(np.exp(-self.step * (logs - logs.min(1, keepdims=True))))
         if self.words:
@@ -74,7 +76,11 @@ class BagOfWords(CircuitClassifier):
         return np.arccos(np.exp(-evidence * self._shrinking(evidence))).tolist()
 
     def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
-        return softmax(np.array([self._evidence(model, text).sum(1) for text in texts]) / self.step)
+        words = chain.from_iterable((*text, _ALWAYS) for text in texts)
+        rows = np.fromiter(map(model.word_index.get, words, repeat(-1)), np.intp)
+        evidence = -np.log(np.cos(model.arrays["angles"][rows])) * (rows >= 0)[:, None]
+        starts = np.cumsum([0, *(len(text) + 1 for text in texts)])[:-1]
+        return softmax(np.add.reduceat(evidence, starts) / self.step)
 
     def circuit(self, model: Model, words: Words) -> Circuit:
         return adder(*self._angles(model, words))
