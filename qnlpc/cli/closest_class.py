@@ -5,7 +5,7 @@ from json import dumps
 
 from qnlpc.cli.arguments import Compilation, CompilationOptions, require_files
 from qnlpc.cli.console import counted, say, show
-from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler, plan_as_json
 from qnlpc.corpus import Layout
 from qnlpc.model.metrics import Scorecard, format_score
 from qnlpc.model.strays import without_strays
@@ -45,7 +45,8 @@ def command(
     compiler, unread_examples = classes.compiler, len(reporter.failures)
     sentences = list(compiler.read(*files, layout=layout.for_model(classes.labels)))
     runner = chosen_sampler(compiler, backend, device) or backend
-    results, scorecard = list(classes.classify(sentences, runner, method)), Scorecard(classes.task, reporter)
+    with plan_as_json(json):
+        results, scorecard = list(classes.classify(sentences, runner, method)), Scorecard(classes.task, reporter)
     for sentence, label, overlaps in results:
         record = {"line": sentence.line, "text": sentence.text, "label": label, "overlaps": overlaps}
         show(dumps(record) if json else f"{sentence.line:>4}  {label}  {overlaps[label]:.4f}  {sentence.text}")

@@ -12,7 +12,7 @@ from qnlpc import similarity
 from qnlpc.cli import closest_class, similar_training
 from qnlpc.cli.arguments import Compilation, CompilationOptions, untrained_note
 from qnlpc.cli.console import counted, show
-from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler
+from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler, plan_as_json
 from qnlpc.emitters.folder import write_folder, write_stream
 from qnlpc.ir.errors import UsageError
 from qnlpc.similarity import Pair
@@ -67,7 +67,8 @@ def compare(
         return reporter.finish(f"compiled {counted(count, 'circuit')}{untrained_note(compiler)}")
     found: Iterable[tuple[Pair, tuple[float, ...]]]
     if sampler := chosen_sampler(compiler, backend, device):
-        found = similarity.sample_overlaps(sampler, pairs, method)
+        with plan_as_json(json):
+            found = list(similarity.sample_overlaps(sampler, pairs, method))
     else:
         found = ((pair, (value,)) for pair, value in similarity.overlaps(compiler, pairs, backend))
     results = []
