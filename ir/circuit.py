@@ -58,9 +58,6 @@ class Angle(NamedTuple):
         """Whether the angle is a constant multiple of 2π, to within rounding."""
         return not self.terms and abs(math.remainder(self.constant, math.tau)) < 1e-14
 
-    def __repr__(self) -> str:
-        return f"<Circuit of {len(self.ops)} operations on {self.width} qubits, with {sum(self.slots)} free angles>"
-
     def verify(self, slots: int) -> None:
         if not all(0 <= slot < slots for slot, _ in self.terms):
             raise VerificationError(f"an angle uses a slot beyond the {slots} that are declared")
@@ -94,6 +91,9 @@ class Circuit:
     slots: tuple[int, ...] = ()
     log_scale: float = 0.0
     inputs: tuple[int, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Circuit of {len(self.ops)} operations on {self.width} qubits, with {sum(self.slots)} free angles>"
 
     @property
     def is_symbolic(self) -> bool:

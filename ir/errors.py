@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import NamedTuple
 
+from qnlpc.ir.support.wording import for_the_caller
+
 _EXCERPT_WIDTH = 100
 
 
@@ -38,8 +40,16 @@ class QnlpcError(Exception):
 
     def __init__(self, message: str, location: Location | None = None) -> None:
         super().__init__(message, location)
-        self.message = message
+        self._message = message
         self.location = location
+
+    @property
+    def message(self) -> str:
+        return for_the_caller(self._message)
+
+    @message.setter
+    def message(self, message: str) -> None:
+        self._message = message
 
     def __str__(self) -> str:
         if self.location is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from qnlpc.ir.errors import Location, MissingExtraError, QnlpcError, Stop, UsageError
+from qnlpc.ir.support.wording import for_the_caller
 
 
 class Reporter:
@@ -18,7 +19,7 @@ class Reporter:
         self.counts: Counter[str] = Counter()
 
     def note(self, message: str) -> None:
-        self.notes.append(message)
+        self.notes.append(for_the_caller(message))
 
     def fail(self, error: QnlpcError, place: Location | None = None) -> None:
         """Record that one sentence failed. What would fail them all, such as a wrong option, always raises."""

@@ -87,3 +87,32 @@ def test_one_text_that_fails_raises_whatever_the_reporter(checkout):
 def test_a_mistake_is_named(call, message):
     with pytest.raises(QnlpcError, match=message):
         call()
+
+
+def test_reprs_are_short_and_say_what_matters():
+    import qnlpc
+
+    model = qnlpc.train([("Owls hunt mice.", "wild"), ("Chefs cook soup.", "tame")], epochs=2)
+    compiler, text = qnlpc.Compiler(), "Owls hunt mice, and foxes chase hares. " * 5
+    sentence = compiler.sentence(text)
+    parse, (result,) = sentence.parse, compiler.run([sentence])
+    for shown in (sentence, sentence.ir, parse, parse.derivation, parse.pregroup, result, *model.predict(text)):
+        assert "Owls hunt mice" in repr(shown) and len(repr(shown)) < 200
+    for shown in (compiler.circuit(sentence), compiler.network(sentence), qnlpc.Trainer(), qnlpc.draw(sentence)):
+        assert " at 0x" not in repr(shown) and len(repr(shown)) < 100
+    assert repr(model) == "<Model: diagram, syntactic with multiplexed, labels 'tame, wild'>"
+    assert repr(compiler) == "<Compiler: discocat with iqp, level 2, untrained angles>"
+    assert repr([qnlpc.Options(layers=2), qnlpc.Settings(), qnlpc.Layout(pairs=True)]) == (
+        "[Options(layers=2), Settings(), Layout(pairs=True)]"
+    )
+
+
+def test_the_library_names_arguments_where_the_command_names_flags(qnlpc):
+    from qnlpc import Compiler, QnlpcError, Reporter, train
+
+    with pytest.raises(QnlpcError, match=r"^give only one of `model`, `params` and `seed`$"):
+        Compiler(params="p.json", seed=1)
+    assert "--model, --params and --seed" in qnlpc("run", "-", "--params", "p.json", "--seed", 1, status=2).err
+    reporter = Reporter()
+    train([("Owls hunt.", "a"), ("Chefs cook.", "b"), ("Mice hide.", "c")], epochs=1, reporter=reporter)
+    assert reporter.notes == ["using reader='syntactic' for English", "using qubits='s=2' for 3 classes"]

@@ -14,6 +14,7 @@ from typing import TextIO
 from cyclopts import App, ArgumentCollection, CycloptsError, Parameter
 
 from qnlpc import __version__
+from qnlpc.ir.support.wording import as_the_command
 
 COMMANDS = {
     "compile": "Compile sentences to QASM or another format.",
@@ -43,6 +44,7 @@ for _name, _summary in COMMANDS.items():
     app.command(f"qnlpc.cli.{_name}:command", name=_name, help=_summary)
 
 
+@as_the_command()
 def execute(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit status: 0, 1 for bad input, 2 for bad usage, or 128 plus a signal."""
     from qnlpc.cli.console import complain, encoding_warnings_as_notes, say

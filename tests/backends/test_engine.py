@@ -191,7 +191,7 @@ def test_a_network_too_large_is_refused_and_the_tape_goes_on():
         return IQP(12).network(Pregroup(("w",), (parse_type("n " * wires),), ()).to_diagram())
 
     tape = Tape()
-    with pytest.raises(QnlpcError, match=r"needs [\d,.]+ GiB .*2\^48 entries.*lower --qubits"):
+    with pytest.raises(QnlpcError, match=r"needs [\d,.]+ GiB .*2\^48 entries.*lower `qubits`"):
         tape.add(word(4))
     tape.add(word(1))
     assert Engine(tape).evaluate().probabilities.sum() == pytest.approx(1)

@@ -40,7 +40,7 @@ def test_an_accent_far_into_a_file(encoding):
 
 @pytest.mark.parametrize("lines", [WESTERN, POLISH, RUSSIAN, JAPANESE, [*FILLER.decode().splitlines(), "Zoë left."]])
 def test_utf8_with_a_stray_byte_is_refused_at_its_line(lines):
-    with pytest.raises(QnlpcError, match="--encoding") as refusal:
+    with pytest.raises(QnlpcError, match="`encoding`") as refusal:
         texts("\n".join(lines).encode() + b"\nBakers bake g\xe2teaux.\n")
     assert refusal.value.location.line == len(lines) + 1
 

@@ -113,7 +113,7 @@ def test_every_form_gives_the_clean_examples(name):
 
 
 def test_a_last_word_that_is_also_a_label_is_not_cut_off_unasked():
-    with pytest.raises(QnlpcError, match="--label-column last or --no-labelled"):
+    with pytest.raises(QnlpcError, match="label_column='last' or labelled=False"):
         read("s.txt", "the film is good\nthe book is bad\n", labels=("bad", "good"))
     assert labelled("s.txt", "it is 42\nwe saw 7\n", labels=("0", "1")) == [("it is 42", None), ("we saw 7", None)]
 
@@ -181,17 +181,15 @@ def test_compiling_pairs_writes_both_texts(qnlpc):
     assert [(row["line"], row["words"]) for row in rows] == [(1, ["owls", "hunt"]), (1, ["mice", "hide"])]
 
 
-def test_a_pair_is_refused_before_anything_is_parsed(monkeypatch):
+def test_without_a_model_of_pairs_both_texts_are_read():
     Path("p.txt").write_text("owls hunt;mice hide\n")
-    monkeypatch.delattr("qnlpc.frontend.parsing.CorpusParser.parse")
-    with pytest.raises(QnlpcError, match="not a pair"):
-        next(Compiler().read("p.txt", layout=Layout(pairs=True)))
+    assert [each.text for each in Compiler().read("p.txt", layout=Layout(pairs=True))] == ["owls hunt", "mice hide"]
 
 
 def test_workbooks():
     rows = [("text", "label"), *((text, float(label)) for text, label in NUMBERED)]
     assert labelled("b.xlsx", workbook(about=[("Collected in May",)], data=[("A title",), (), *rows])) == NUMBERED
-    with pytest.raises(QnlpcError, match=r"--sheet.*'train', 'dev'"):
+    with pytest.raises(QnlpcError, match=r"`sheet`.*'train', 'dev'"):
         read("b.xlsx", workbook(train=rows, dev=rows[:3]))
     assert labelled("b.xlsx", sheet="dev") == NUMBERED[:2]
     with pytest.raises(QnlpcError, match=r"not a whole \.xlsx"):
@@ -241,13 +239,13 @@ def test_one_file_or_folder_per_class():
 @pytest.mark.parametrize(
     ("name", "content", "option", "answer", "first"),
     [
-        ("t.csv", table([(a, a[::-1], b) for a, b in ROWS]), "--text-column", {"text_column": "1"}, ROWS[0]),
-        ("t.csv", "s1,s2,y\nowls hunt,bats fly,1\n", "--pairs", {"pairs": True}, ("owls hunt", "1")),
+        ("t.csv", table([(a, a[::-1], b) for a, b in ROWS]), "`text_column`", {"text_column": "1"}, ROWS[0]),
+        ("t.csv", "s1,s2,y\nowls hunt,bats fly,1\n", "`pairs`", {"pairs": True}, ("owls hunt", "1")),
         ("t.gz", "1 owls hunt\n", "unpack it", {"input_format": "text"}, ("owls hunt", "1")),
-        ("t.csv", "text,a,b\nowls hunt,0,1\n", "--label-column", {"label_column": "B"}, ("owls hunt", "1")),
-        ("t.csv", "text\nowls hunt\n", "--file-labels", {"file_labels": True}, ("owls hunt", "t")),
-        ("t.txt", "\n".join(TEXTS), "--file-labels", {"label_column": "first"}, ("hunt mice.", "Owls")),
-        ("t.txt", "a x p\nb x q\nc x p\nd x q\n" * 2, "--label-column", {"label_column": "last"}, ("a x", "p")),
+        ("t.csv", "text,a,b\nowls hunt,0,1\n", "`label_column`", {"label_column": "B"}, ("owls hunt", "1")),
+        ("t.csv", "text\nowls hunt\n", "`file_labels`", {"file_labels": True}, ("owls hunt", "t")),
+        ("t.txt", "\n".join(TEXTS), "`file_labels`", {"label_column": "first"}, ("hunt mice.", "Owls")),
+        ("t.txt", "a x p\nb x q\nc x p\nd x q\n" * 2, "label_column=", {"label_column": "last"}, ("a x", "p")),
     ],
 )
 def test_what_is_ambiguous_stops_and_names_the_option(name, content, option, answer, first):
@@ -288,7 +286,7 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
 def test_a_table_is_not_split_into_sentences_and_says_so():
     reporter = Reporter()
     assert len(read("t.csv", "text\nOwls hunt. Mice hide.\n", reporter, split_sentences=True)) == 1
-    assert "--split-sentences is for plain text" in reporter.notes[0]
+    assert "`split_sentences` is for plain text" in reporter.notes[0]
 
 
 def test_a_sentence_in_place_of_a_file_gets_a_hint():
@@ -368,10 +366,10 @@ def test_a_text_may_be_several_columns():
 @pytest.mark.parametrize(
     ("content", "option"),
     [
-        (each("{label} {text}", ROWS), "--label-column first"),
-        (each("{text}\t{label}", ROWS), "--label-column last"),
-        ("CALM a1 b2\nBUSY a2 b1\nCALM a1 b1\nBUSY a2 b2\n", "--label-column first"),
-        (textwrap.fill("The owl left the barn at dusk and flew over the river. " * 6, 70), "--split-sentences"),
+        (each("{label} {text}", ROWS), "label_column='first'"),
+        (each("{text}\t{label}", ROWS), "label_column='last'"),
+        ("CALM a1 b2\nBUSY a2 b1\nCALM a1 b1\nBUSY a2 b2\n", "label_column='first'"),
+        (textwrap.fill("The owl left the barn at dusk and flew over the river. " * 6, 70), "`split_sentences`"),
         ("\n".join(TEXTS), None),
         ("the owl hunts\na fox hides\n" * 4, None),
         ("Owls hunt mice.\nBats eat moths.\n" * 4, None),

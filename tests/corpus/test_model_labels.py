@@ -36,7 +36,7 @@ def test_numbers_that_the_model_lacks_are_words(layout):
     ],
 )
 def test_what_may_be_a_label_or_a_word_stops(content, layout):
-    with pytest.raises(QnlpcError, match="or --no-labelled"):
+    with pytest.raises(QnlpcError, match="or labelled=False"):
         read(content, layout)
 
 

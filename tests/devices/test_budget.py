@@ -54,7 +54,7 @@ def test_max_cost_covers_all_calls_and_a_restart_pays_for_none_again(work, servi
     announced = Sampler(compiler, "H2-1", settings)
     announced.expect(3)
     for sampler, jobs in [(announced, 0), (Sampler(compiler, "H2-1", settings), 2)]:
-        with pytest.raises(NotApproved, match="--max-cost"):
+        with pytest.raises(NotApproved, match="max_cost"):
             list(rounds(sampler, sentences, [1, 2, 3]))
         assert len(services.jobs) == jobs
     list(rounds(Sampler(compiler, "H2-1", settings), sentences, [1, 2, 3]))

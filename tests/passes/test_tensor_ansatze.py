@@ -71,7 +71,7 @@ def test_a_wide_spider_is_never_dense():
 
 def test_limits_are_clear():
     compiler = Compiler(ansatz="tensor", dimensions="500")
-    with pytest.raises(LimitError, match="--ansatz mps"):
+    with pytest.raises(LimitError, match="ansatz='mps'"):
         compiler.network(compiler.parse([PARSE])[0])
     for options in ({"ansatz": "mps(max_order=2)"}, {"ansatz": "spider", "dimensions": "n=0"}):
         with pytest.raises(UsageError):

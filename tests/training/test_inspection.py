@@ -108,6 +108,9 @@ def test_the_commands(qnlpc, model):
     assert facts["top_words"]["bad"][0][0] in BAD
     assert "bad: weak" in qnlpc("inspect", "m", "--texts", "new.txt").out
     assert "nearest: " in qnlpc("inspect", "m", "dull", r"$\x$", "--bloch", "b.svg").out and Path("b.svg").exists()
+    (state,), (plain,) = (qnlpc("run", "new.txt", "--model", "m", "--json", *more).rows for more in (["--state"], []))
+    assert [state["density_matrix"][at][at][0] for at in (0, 1)] == pytest.approx(plain["probabilities"])
+    assert "neither a device nor shots" in qnlpc("run", "new.txt", "--state", "--shots", 9, status=2).err
     (row,) = qnlpc("predict", "new.txt", "--model", "m", "--explain", "--json").rows
     assert row["blank"] + sum(share for _, share in row["shares"]) == pytest.approx(row["probabilities"][0], abs=1e-4)
 
