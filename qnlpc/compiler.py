@@ -137,6 +137,8 @@ class Compiler:
         layout, task = given or Layout(), self.model.task if self.model else None
         if task is None:
             return layout
+        if self.model and self.model.kind.reads_dialogues:
+            layout = replace(layout, dialogues=True)
         return replace(layout, pairs=layout.pairs or task.pairs).for_model(task.labels, task.low, task.high)
 
     @collector_paused()
@@ -288,7 +290,8 @@ def _loaded(model: Model | FilePath, options: Options, passes: str | Sequence[Pa
     from qnlpc.model import Model
 
     model = model if isinstance(model, Model) else Model.load(model, supplied_classes(options, passes))
-    if model.definition is None and (ignored := sorted(options.given().keys() - {"pretokenised"})):
+    taken = {"pretokenised", *model.details.keys() & {"encoder"}}
+    if model.definition is None and (ignored := sorted(options.given().keys() - taken)):
         raise UsageError(f"--{ignored[0]} means nothing to a {model.kind.name} model")
     return model
 

@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 
 import numpy as np
-from common import parser, row
+from common import parser, row, spread
 
 from qnlpc import Layout, train
 from qnlpc.corpus import read_corpus
@@ -19,16 +19,9 @@ PUBLISHED = {
     "bm25": {},
     "qlm": {"trecqa": "0.678 / 0.726", "wikiqa": "0.512 / 0.515"},
     "cnm": {"trecqa": "0.770 / 0.859", "wikiqa": "0.675 / 0.686"},
-    "cnm(probes=true)": {},
     "nnqlm-1": {"trecqa": "0.679 / 0.753", "wikiqa": "0.546 / 0.557"},
     "nnqlm-2": {"trecqa": "0.759 / 0.825", "wikiqa": "0.650 / 0.659"},
     "qmwf-lm": {"trecqa": "0.752", "wikiqa": "0.695"},
-}
-# Where the dev set prefers other options than the defaults.
-CHOSEN = {
-    ("wikiqa", "cnm"): "cnm(measurements=600,windows=[1,3],word_rate=0)",
-    ("trecqa", "cnm(probes=true)"): "cnm(probes=true,measurements=300,windows=[1],word_rate=0)",
-    ("wikiqa", "cnm(probes=true)"): "cnm(probes=true,measurements=600,windows=[1,3],word_rate=0)",
 }
 
 
@@ -54,14 +47,7 @@ for name in arguments.sets:
             [retriever(kind)]
             if kind.startswith(("bm25", "qlm"))
             else (
-                train(
-                    training,
-                    dev,
-                    kind=CHOSEN.get((name, kind), kind),
-                    vectors=arguments.vectors,
-                    epochs=arguments.epochs,
-                    seed=seed,
-                )
+                train(training, dev, kind=kind, vectors=arguments.vectors, epochs=arguments.epochs, seed=seed)
                 for seed in range(arguments.seeds)
             )
         )
@@ -69,6 +55,6 @@ for name in arguments.sets:
         for both in (False, True):
             found = [runs.measure(*ranking, both=both) for ranking in rankings]
             maps, mrrs = ([each[measure] for each in found] for measure in ("map", "mrr"))
-            figures = f"{np.mean(maps):.3f} ± {np.std(maps):.3f} / {np.mean(mrrs):.3f}"
+            figures = f"{spread(maps, '.3f')} / {np.mean(mrrs):.3f}"
             published = "" if both else PUBLISHED.get(kind, {}).get(name, "")
             row(f"`{kind}`", f"{name}, {found[0]['queries']} questions, MAP / MRR", figures, published)

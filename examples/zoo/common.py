@@ -1,9 +1,12 @@
-"""What the scripts in this folder share. Each prints rows of the table in docs/other-models.md."""
+"""What the scripts in this folder share. Each prints rows of the table in docs/papers.md."""
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from qnlpc import Layout, Model
 from qnlpc.corpus import read_corpus
@@ -21,6 +24,11 @@ def parser(description: str | None, vectors: str | None = MINILM) -> argparse.Ar
 
 def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def spread(figures: Sequence[float], form: str = ".1%") -> str:
+    """The mean of several seeds' figures, and their standard deviation."""
+    return f"{np.mean(figures):{form}}" + f" ± {np.std(figures):{form}}" * (len(figures) > 1)
 
 
 def labelled(path: Path) -> list[tuple[str, str]]:

@@ -46,9 +46,10 @@ def command(
     files
         Rows of query, candidate and, if known, relevance. With --documents: rows of a query's name and its text.
     model
-        A cnm, nnqlm-1, nnqlm-2 or qmwf-lm model that `qnlpc train` wrote.
+        A cnm, nnqlm-1, nnqlm-2, qmwf-lm or qinm model that `qnlpc train` wrote.
     kind
-        A model that needs no training: qlm, qlm-qe or bm25, with any options, as in `qlm(mu=2500)`.
+        A model that needs no training: qlm, qlm-qe or bm25, with any options, as in `qlm(mu=2500)`. With --model
+        and --documents, it finds the --depth documents that the model then ranks.
     documents
         Search this collection: rows of a document's name and its text.
     qrels
@@ -60,12 +61,14 @@ def command(
     depth
         With --documents: how many to keep for each query.
     json
-        Print one JSON object per candidate.
+        Print one JSON object per candidate, with its relevance if that is known. `qnlpc train` reads these.
     explain
         Print the words nearest each of a cnm model's measurements, and rank nothing.
     """
-    if (model is None) == (kind is None):
-        raise UsageError("give either --model FILE or --kind qlm, qlm-qe or bm25")
+    if not (model or kind) or (model and kind and not documents):
+        raise UsageError(
+            "give either --model FILE or --kind qlm, qlm-qe or bm25; both go together only with --documents"
+        )
     ranker = Model.load(model) if model else ranking.retriever(kind or "")
     if explain:
         return _explain(ranker, json=json)
@@ -79,7 +82,8 @@ def command(
         judgements = runs.read_judgements(qrels) if qrels else {}
         queries, named = _named(files, layout, reporter), _named([documents], layout, reporter)
         texts = {name: example.text for name, example in named.items()}
-        found = ranking.search(ranker, list(queries.values()), texts, depth, reporter)
+        first = ranking.retriever(kind) if model and kind else None
+        found = ranking.search(ranker, list(queries.values()), texts, depth, reporter, first=first)
         run = dict(tracked(found, "ranking", len(queries)))
         shown = {query: (queries[query].text, texts) for query in run}
     else:
@@ -94,7 +98,8 @@ def command(
         write_atomically(Path(write_qrels), "".join(runs.judgement_lines(judgements)).encode())
     if json or not output:
         for query in run:
-            show("\n".join(_lines(query, run[query], *shown[query], json=json)))
+            grades = judgements.get(query, {}) if judgements else None
+            show("\n".join(_lines(query, run[query], *shown[query], grades, json=json)))
     if judgements:
         say(format_score("against the labels", runs.score(run, judgements)))
     candidates = counted(sum(map(len, run.values())), "candidate")
@@ -135,13 +140,16 @@ def _named(files: Iterable[str], layout: Layout, reporter: Reporter) -> dict[str
     return named
 
 
-def _lines(name: str, scores: dict[str, float], query: str, texts: dict[str, str], *, json: bool) -> Iterable[str]:
+def _lines(
+    name: str, scores: dict[str, float], query: str, texts: dict[str, str], grades: dict[str, int] | None, *, json: bool
+) -> Iterable[str]:
     if not json:
         yield f"{name}  {' '.join(query.split())}"
     for rank, (candidate, score) in enumerate(runs.ordered(scores), 1):
         if json:
             record = {"query_id": name, "query": query, "rank": rank, "score": score, "id": candidate}
-            yield dumps(record | {"text": texts[candidate]})
+            relevance = {} if grades is None else {"relevance": grades.get(candidate, 0)}
+            yield dumps(record | {"text": texts[candidate]} | relevance)
         else:
             yield f"{rank:6}  {score:9.4f}  {' '.join(texts[candidate].split())}"
 

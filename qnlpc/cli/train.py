@@ -55,8 +55,9 @@ def command(
     output
         The model file to write.
     kind
-        The model: diagram; quantum-bow, qsvm, texttn or gqlm; or, for rows of query, candidate and relevance, cnm,
-        nnqlm-1, nnqlm-2 or qmwf-lm. Its options go in brackets, as in `qsvm(encoding=amplitude)`.
+        The model: diagram; quantum-bow, qsvm, texttn, waves or gqlm; qin, for conversations; or, for rows of query,
+        candidate and relevance, cnm, nnqlm-1, nnqlm-2, qmwf-lm or qinm. Its options go in brackets, as in
+        `qsvm(encoding=amplitude)`.
     dev
         Labelled sentences that choose the best epoch, and stop training early.
     log

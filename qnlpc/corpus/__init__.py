@@ -10,13 +10,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from qnlpc.corpus.classes import class_files, class_name, class_names, names_a_class
-from qnlpc.corpus.examples import Example, Layout
+from qnlpc.corpus.dialogues import dialogue, with_earlier_turns
+from qnlpc.corpus.examples import Example, Layout, Turn
 from qnlpc.corpus.markup import is_from_the_web, without_html, without_tags
 from qnlpc.ir.errors import InputError, Location
 from qnlpc.reporting import Reporter
 from qnlpc.textfiles import FilePath, read_text, source_name
 
-__all__ = ["Example", "Layout", "read_corpus"]
+__all__ = ["Example", "Layout", "Turn", "dialogue", "read_corpus"]
 
 _READERS = {
     "text": "plain:read_plain",
@@ -46,7 +47,8 @@ def read_corpus(path: FilePath, layout: Layout | None = None, reporter: Reporter
             "there is no such file; to give a sentence, pipe it: echo '...' | qnlpc COMMAND -", Location(str(path))
         )
     examples = _folder(Path(path), layout, reporter) if Path(path).is_dir() else _file(path, layout, reporter)
-    return without_tags(examples, layout, reporter)
+    examples = without_tags(examples, layout, reporter)
+    return with_earlier_turns(examples, reporter) if layout.wants_dialogues else examples
 
 
 def _is_a_sentence(path: FilePath) -> bool:

@@ -23,6 +23,8 @@ _LABEL_NAMES = (
     re.compile("sentiment|polarity|category|topic|intent|score|rating|stars|relevance|relevant|similarity|relatedness"),
     re.compile(r"\w+(label|score|class)|isduplicate|correct"),
 )
+_SPEAKER_NAMES = (re.compile("speaker(name)?"), re.compile("(speaker|character|author|sender|user|role)(id|name)?"))
+_DIALOGUE_NAMES = (re.compile("(dialog(ue)?|conversation|conv|chat|thread|session)(id|no|number)?"),)
 _ID_NAME = re.compile(
     r"|(row|line|sentence|sent|text|doc|pair|item|q)?(id|idx|index|no|nr|num|number)\d?|unnamed\d*|row|date|url"
 )
@@ -83,10 +85,15 @@ class Choice(NamedTuple):
     text: list[Column]  # The cells of several columns are joined by spaces.
     second: list[Column]
     label: Column | None
+    speaker: Column | None = None
+    dialogue: list[Column] | None = None
 
     def __str__(self) -> str:
         text, second = (" + ".join(map(str, columns)) for columns in (self.text, self.second))
         texts = f"the texts from {text} and {second}" if second else f"the text from {text}"
+        if self.speaker:
+            texts += f", the speaker from {self.speaker}, "
+            texts += f"the dialogue from {' + '.join(map(str, self.dialogue))}" if self.dialogue else "as one dialogue"
         return f"reading {texts}, and " + (f"the label from {self.label}" if self.label else "no label")
 
 
@@ -95,7 +102,7 @@ def is_header(cells: Sequence[str], layout: Layout, *, surely: bool = False) -> 
     if any(len(cell.split()) > 4 or NUMBER.fullmatch(cell) for cell in cells):
         return False
     keys = [_key(cell) for cell in cells if cell]
-    options = (layout.text_column, layout.second_column, layout.label_column)
+    options = (layout.text_column, layout.second_column, layout.label_column, layout.speaker_column)
     if any(_key(name) in keys for name in options if name and name not in ("first", "last")):
         return True
     texts = sum(any(names.fullmatch(key) for names in (*_TEXT_NAMES, _PAIR_NAME)) for key in keys)
@@ -115,14 +122,23 @@ def choose_columns(columns: list[Column], layout: Layout) -> Choice:
         if not (column.values or text):
             raise InputError(f"{column} is empty; give --text-column if another holds the text")
 
-    def free() -> list[Column]:
-        return [column for column in columns if column.values and column not in text + second + label]
+    speaker = [_one(columns, layout.speaker_column, "--speaker-column")] if layout.speaker_column else []
+    dialogue = _asked(columns, layout.dialogue_column, "--dialogue-column")
 
+    def free() -> list[Column]:
+        return [each for each in columns if each.values and each not in text + second + label + speaker + dialogue]
+
+    if layout.wants_dialogues:
+        speaker = speaker or _named(free(), _SPEAKER_NAMES)[:1]
+        dialogue = dialogue or [column for column in _named(free(), _DIALOGUE_NAMES) if not column.prose]
+        if dialogue and not speaker:
+            raise InputError(f"cannot tell which of {_listed(free())} names the speaker; give --speaker-column")
     if layout.wants_pairs and not (text and second):
         missing = _texts(free(), 2 - bool(text or second), of_pair=True)
         text, second = text or missing[:1], second or missing[-1:]
     text = text or _texts(free(), 1, of_pair=False)
-    return Choice(text, second, None if layout.labelled is False else label[0] if label else _label(free(), layout))
+    chosen = None if layout.labelled is False else label[0] if label else _label(free(), layout)
+    return Choice(text, second, chosen, next(iter(speaker), None), dialogue)
 
 
 def _asked(columns: list[Column], names: str | None, option: str) -> list[Column]:

@@ -11,6 +11,14 @@ from qnlpc.ir.errors import Location
 from qnlpc.ir.unit import IR
 
 
+class Turn(NamedTuple):
+    """Where a text stands in a conversation. `earlier` has the speaker and the text of the last turns before it."""
+
+    dialogue: str
+    speaker: str
+    earlier: tuple[tuple[str, str], ...] = ()
+
+
 class Example(NamedTuple):
     """One line of a corpus. `place` is where its text starts; `given` is the parse or IR that came with it.
 
@@ -23,6 +31,7 @@ class Example(NamedTuple):
     given: IR | None = None
     second: str | None = None
     weight: float = 1.0
+    turn: Turn | None = None
 
     @property
     def sides(self) -> tuple[Example, ...]:
@@ -46,12 +55,18 @@ class Layout:
     """Each file is one class, and its name is the label, as in pos.txt or reviews.neg."""
     pairs: bool = False
     """Each row holds two texts."""
+    dialogues: bool = False
+    """Each row is a turn of a conversation, in spoken order. A qin model implies this."""
     text_column: str | None = None
     """The column with the text: its name, its number from 1, or `last`. Several, with commas between, are joined."""
     second_column: str | None = None
     """The column with the other text of a pair."""
     label_column: str | None = None
     """The column with the label or score. In plain text, `first` or `last`."""
+    speaker_column: str | None = None
+    """The column that says who speaks."""
+    dialogue_column: str | None = None
+    """The column that says which conversation a turn is in. Without one, the file is one conversation."""
     header: bool | None = None
     """Whether a table's first row names its columns."""
     delimiter: str | None = None
@@ -89,6 +104,10 @@ class Layout:
     @property
     def wants_pairs(self) -> bool:
         return self.pairs or self.second_column is not None
+
+    @property
+    def wants_dialogues(self) -> bool:
+        return self.dialogues or bool(self.speaker_column or self.dialogue_column)
 
     @property
     def needs_labels(self) -> bool:

@@ -10,7 +10,7 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from qnlpc.corpus.columns import Choice, Column, choose_columns, is_header
-from qnlpc.corpus.examples import Example, Layout
+from qnlpc.corpus.examples import Example, Layout, Turn
 from qnlpc.corpus.labels import NUMBER
 from qnlpc.ir.errors import InputError, LimitError, Location
 from qnlpc.reporting import Reporter
@@ -58,7 +58,7 @@ def read_table(
         raise InputError(error.message, Location(source)) from None
     reporter.note(f"{source}: {choice}")
     # With nothing but a text and its label, a delimiter too many can only be the text's own.
-    mends = bool(delimiter) and not choice.second and width == 1 + (choice.label is not None)
+    mends = bool(delimiter) and not (choice.second or choice.speaker) and width == 1 + (choice.label is not None)
     for row, following in pairwise(chain(body, rows, [None])):
         if row is None or row.cells == header:
             continue
@@ -172,7 +172,9 @@ def _example(row: Row, choice: Choice, source: str, layout: Layout, delimiter: s
         label = "" if label in _MISSING else _number(label, choice.label, delimiter)
     offset = row.raw.find(text)
     place = Location(source, row.line, offset + 1, row.raw) if offset >= 0 else Location(source, row.line, 1, text)
-    return Example(text, place, label or None, None, second)
+    dialogue = joined(choice.dialogue) if choice.dialogue else ""
+    turn = Turn(f"{source}:{dialogue}", joined([choice.speaker])) if choice.speaker else None
+    return Example(text, place, label or None, None, second, turn=turn)
 
 
 def _number(label: str, column: Column, delimiter: str) -> str:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.ir.errors import InputError, Location, require
+from qnlpc.ir.support.arrays import Floats
 from qnlpc.ir.support.cache import cache_read, cache_trim, cache_write
 
 Words = tuple[str, ...]
@@ -27,6 +28,8 @@ _CACHE_BYTES = 4 << 30
 _LONGEST_WINDOW = 512
 _PIECES_PER_BATCH = 1024
 _SENTENCES_PER_ROUND = 2048
+# Processors that have bfloat16 use it, and those that lack it do not.
+_ROUNDING = 0.05
 
 
 class Window(NamedTuple):
@@ -71,6 +74,16 @@ class Encoder:
         if missing:
             cache_trim(_SECTION, _CACHE_BYTES)
         return [found[words] for words in sentences]
+
+    def probe(self) -> Floats:
+        """What this encoder makes of one sentence, which tells it from another of the same name."""
+        return self.vectors([("Owls", "hunt", "mice")])[0].mean(0, dtype=float)
+
+    def require_same(self, probe: Floats) -> None:
+        """Refuse to stand in for another encoder, whose `probe` a model has kept."""
+        own = self.probe()
+        if own.shape != probe.shape or np.linalg.norm(own - probe) > _ROUNDING * np.linalg.norm(probe):
+            raise InputError(f"{self.source} is not the encoder that this model was trained with")
 
     def _key(self, words: Words) -> str:
         return hashlib.sha256(json.dumps([self._version, words]).encode()).hexdigest()

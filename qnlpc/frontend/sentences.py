@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qnlpc.corpus import Example
+from qnlpc.corpus import Example, Turn
 from qnlpc.definition import Definition
 from qnlpc.frontend.context import in_context
 from qnlpc.frontend.pairs import joined
@@ -44,6 +44,7 @@ class Sentence(NamedTuple):
     given: IR | None = None
     sides: tuple[Sentence, ...] = ()
     weight: float = 1.0
+    turn: Turn | None = None
 
     @property
     def line(self) -> int:
@@ -53,7 +54,7 @@ class Sentence(NamedTuple):
     def example(self) -> Example:
         """What the sentence was made from."""
         text, second = (side.text for side in self.sides) if self.sides else (self.text, None)
-        return Example(text, self.place, self.label, self.given, second, self.weight)
+        return Example(text, self.place, self.label, self.given, second, self.weight, self.turn)
 
 
 class Frontend:
@@ -127,7 +128,9 @@ class Frontend:
                 raise InputError("an encoder reads words, and this input has only a diagram or a circuit")
             order, (vectors,) = self.reader.order(parse), self._encode([parse])
             ir = replace(ir, boxes=in_context(ir.boxes, [parse.words[word] for word in order], vectors[list(order)]))
-        return Sentence(example.text, example.place, example.label, parse, ir, example.given, (), example.weight)
+        return Sentence(
+            example.text, example.place, example.label, parse, ir, example.given, (), example.weight, example.turn
+        )
 
     def _encode(self, parses: list[Parse]) -> list[NDArray[np.float16]]:
         """The words' vectors. A whole batch is encoded first, since that is much faster, and is then at hand."""

@@ -32,11 +32,14 @@ KINDS = Registry(
         "quantum-bow": "qnlpc.zoo.bag_of_words:BagOfWords",
         "qsvm": "qnlpc.zoo.qsvm:QSVM",
         "texttn": "qnlpc.zoo.texttn:TextTN",
+        "waves": "qnlpc.zoo.waves:Waves",
+        "qin": "qnlpc.zoo.qin:QIN",
         "gqlm": "qnlpc.zoo.gqlm:GQLM",
         "cnm": "qnlpc.zoo.cnm:CNM",
         "nnqlm-1": "qnlpc.zoo.nnqlm:NNQLM1",
         "nnqlm-2": "qnlpc.zoo.nnqlm:NNQLM2",
         "qmwf-lm": "qnlpc.zoo.qmwf:QMWF",
+        "qinm": "qnlpc.zoo.qinm:QINM",
         "qlm": "qnlpc.zoo.qlm:QLM",
         "qlm-qe": "qnlpc.zoo.qlm:ExpandedQLM",
         "bm25": "qnlpc.zoo.collection:BM25",
@@ -68,6 +71,7 @@ class ModelKind:
     name: ClassVar[str]
     usage: ClassVar[str]
     trainer: ClassVar[str | None] = None
+    reads_dialogues: ClassVar[bool] = False
 
     def verify(self, model: Model) -> None:
         """Raise if the parts of a loaded model do not fit each other."""

@@ -8,13 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from qnlpc.compiler import Compiler
 from qnlpc.definition import Definition
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError
-from qnlpc.ir.support.arrays import Floats
 from qnlpc.model.base import DIAGRAM, Model, ModelKind, Prediction
 from qnlpc.model.prediction import Predictor, class_weights, outcomes
 from qnlpc.model.task import Task
@@ -22,9 +19,6 @@ from qnlpc.model.vocabulary import TrainedAngles
 
 if TYPE_CHECKING:
     from qnlpc.sampling.sampler import Sampler
-
-# Processors that have bfloat16 use it, and those that lack it do not.
-_ENCODER_ROUNDING = 0.05
 
 
 @cache
@@ -34,13 +28,6 @@ def parser_weights() -> str:
 
     with WEIGHTS.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _probe(encoder: str) -> Floats:
-    """What an encoder makes of one sentence, which tells it from another of the same name."""
-    from qnlpc.frontend.encoder import open_encoder
-
-    return open_encoder(encoder).vectors([("Owls", "hunt", "mice")])[0].mean(0, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -54,7 +41,9 @@ class _Compiled(ModelKind):
         if definition.parses_english:
             details["parser_weights"] = parser_weights()
         if definition.encoder:
-            arrays["encoder.probe"] = _probe(definition.encoder)
+            from qnlpc.frontend.encoder import open_encoder
+
+            arrays["encoder.probe"] = open_encoder(definition.encoder).probe()
         return Model(self, task, arrays, details, definition)
 
     def verify(self, model: Model) -> None:
@@ -65,10 +54,10 @@ class _Compiled(ModelKind):
             raise ValueError("its angles do not fit its vocabulary")
 
     def caveat(self, model: Model, definition: Definition) -> str | None:
-        if encoder := definition.encoder:
-            now, then = _probe(encoder), model.arrays["encoder.probe"]
-            if now.shape != then.shape or np.linalg.norm(now - then) > _ENCODER_ROUNDING * np.linalg.norm(then):
-                raise InputError(f"{encoder} is not the encoder that this model was trained with")
+        if definition.encoder:
+            from qnlpc.frontend.encoder import open_encoder
+
+            open_encoder(definition.encoder).require_same(model.arrays["encoder.probe"])
         if "parser_weights" not in model.details or model.details["parser_weights"] == parser_weights():
             return None
         return (

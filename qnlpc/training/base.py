@@ -56,6 +56,7 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
 
     ranks = False
     labels_pairs = False
+    reads_dialogues = False
     weighs_examples = False
     has_epochs = True
 
@@ -82,8 +83,10 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         layout = layout or Layout()
         if layout.wants_pairs and not (self.ranks or self.labels_pairs):
             raise UsageError("this kind of model labels single texts; for pairs, leave out --kind")
+        if layout.wants_dialogues and not self.reads_dialogues:
+            raise UsageError("this kind of model reads each text on its own; for conversations, use --kind qin")
         layout = replace(layout, labelled=layout.labelled is not False, pairs=self.ranks or layout.pairs)
-        return read_corpus(data, layout, self.reporter)
+        return read_corpus(data, replace(layout, dialogues=self.reads_dialogues), self.reporter)
 
     @abstractmethod
     def labelled(self, data: Data, layout: Layout | None = None) -> list[Labelled]:

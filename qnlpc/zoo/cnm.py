@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 from qnlpc.model import Model
 from qnlpc.zoo.kind import bounded
@@ -20,6 +21,7 @@ from qnlpc.zoo.layers import (
     nn,
     strongest_windows,
     torch,
+    traces,
     window_weights,
 )
 from qnlpc.zoo.neural import NeuralRanker
@@ -32,11 +34,12 @@ class CNM(NeuralRanker):
 
     name = "cnm"
     learning_rate = 0.001
+    paces: ClassVar = {"measurements": 0.3, "prior": 0.3, "growth": 30, "log_scale": 10, "words.sharpness": 10}
+    optional_weights = ("growth",)
 
     dimension: int = bounded(300, 1, 4096)
-    word_rate: float = bounded(3.0, 0, 1000)
     measurements: int = bounded(1000, 1, 10_000)
-    windows: tuple[int, ...] = bounded((2, 4), 1, 100)
+    windows: tuple[int, ...] = bounded((2, 100), 1, 100)
     waves: bool = False
     """Let each phase advance with the word's position, at a learned frequency."""
     probes: bool = False
@@ -67,6 +70,8 @@ class Measurements(Matcher):
         self.measurements = nn.Parameter(functional.normalize(orthogonal, dim=-1))
         self.log_scale = nn.Parameter(torch.tensor([1.0 if kind.probes else math.log(10)]))
         self.prior = nn.Parameter(torch.zeros(len(kind.windows), kind.measurements + 1))
+        self.prior.data[:, -1] = 0.1 / len(kind.windows)
+        self.growth = nn.Parameter(torch.ones(1))
         self.probe_weights = nn.Parameter(torch.full([1 + len(kind.windows)], 0.3)) if kind.probes else None
 
     def basis(self) -> Tensor:
@@ -90,7 +95,7 @@ class Measurements(Matcher):
             states, log_weights = self.states(batch)
             outcomes = born(states, self.basis())
         pooled = [strongest_windows(outcomes, window_weights(batch, log_weights, size)) for size in self.windows]
-        return torch.stack(pooled, 1)
+        return torch.stack(pooled, 1) * traces(batch, self.growth)[..., None]
 
     def compare(self, queries: Tensor, candidates: Tensor, owners: Tensor) -> Tensor:
         """The correlation of the two texts' features, plus a linear score of the candidate's alone."""

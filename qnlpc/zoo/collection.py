@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ class Collection:
     """
 
     def __init__(self, documents: Sequence[str], language: str = "english") -> None:
-        self._stem, self._stop_words = _analyser(language)
+        self.language, self._stem = language, stemmer(language)
         self.index: dict[str, int] = {}
         texts = [[self.index.setdefault(term, len(self.index)) for term in self._terms(text)] for text in documents]
         self.lengths = np.array(list(map(len, texts)))
@@ -37,8 +36,7 @@ class Collection:
         self.idf = np.log1p((len(texts) - holders + 0.5) / (holders + 0.5))
 
     def _terms(self, text: str) -> list[str]:
-        pieces = words_of(text.replace("-", " ").replace("/", " "))
-        return self._stem([w for w in pieces if w not in self._stop_words and any(map(str.isalnum, w))])
+        return self._stem(content_words(text, self.language))
 
     def query(self, text: str) -> list[int]:
         """Its terms, less those that no document has."""
@@ -56,14 +54,26 @@ class Collection:
         return counts
 
 
+def content_words(text: str, language: str) -> list[str]:
+    """A text's words, with compounds split, and without punctuation or stop words."""
+    pieces, stop_words = words_of(text.replace("-", " ").replace("/", " ")), _stop_words(language)
+    return [word for word in pieces if word not in stop_words and any(map(str.isalnum, word))]
+
+
 @cache
-def _analyser(language: str) -> tuple[Any, frozenset[str]]:
+def stemmer(language: str) -> Callable[[Sequence[str]], list[str]]:
+    """The function from words to their stems."""
     if language == "none":
-        return list, frozenset()
+        return list
     stemmers = require("Stemmer", "rank")
     if language not in stemmers.algorithms():
         raise UsageError(f"language is none or one of {', '.join(stemmers.algorithms())}, not {language!r}")
-    return stemmers.Stemmer(language).stemWords, frozenset(_english_stop_words() if language == "english" else ())
+    return stemmers.Stemmer(language).stemWords
+
+
+@cache
+def _stop_words(language: str) -> frozenset[str]:
+    return frozenset(_english_stop_words() if language == "english" else ())
 
 
 def _english_stop_words() -> list[str]:

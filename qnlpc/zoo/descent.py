@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,24 +20,31 @@ from qnlpc.zoo.layers import Tensor, nn, torch
 class NetworkLearner(Learner):
     """Adam, and sparse Adam for each word's own weights.
 
-    `losses` gives the loss of each batch of an epoch, and `merit` the dev score, or NaN. `run` is the identity.
+    `paces` multiplies the `rate` of the weights that it names, and `cooling` multiplies all rates after each epoch.
+    `losses` gives the loss of each batch of an epoch, and `dev_figures` the rest of its record. `run` is the identity.
     """
 
     network: nn.Module
     rate: float
     word_rate: float
+    paces: Mapping[str, float]
+    cooling: float
     losses: Callable[[np.random.Generator], Iterable[Tensor]]
-    merit: Callable[[], float]
+    dev_figures: Callable[[], dict[str, float]]
     run: Iterable[object]
 
     def __post_init__(self) -> None:
         own = [layer.weight for layer in self.network.modules() if isinstance(layer, nn.Embedding)]
-        shared = [weight for weight in self.network.parameters() if not any(weight is other for other in own)]
-        self.optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(shared, self.rate, fused=True)]
-        for weight in own:
-            weight.requires_grad_(self.word_rate > 0)
+        shared = defaultdict(list)
+        for name, weight in self.network.named_parameters():
+            if not any(weight is other for other in own):
+                shared[self.paces.get(name, 1)].append(weight)
+        groups = [{"params": weights, "pace": pace} for pace, weights in shared.items()]
+        self.optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(groups, fused=True)]
+        for table in own:
+            table.requires_grad_(self.word_rate > 0)
         if own and self.word_rate:
-            self.optimisers.append(torch.optim.SparseAdam(own, self.rate * self.word_rate))
+            self.optimisers.append(torch.optim.SparseAdam([{"params": own, "pace": self.word_rate}]))
 
     def begin(self, random: np.random.Generator) -> None:
         """The network comes with its first weights."""
@@ -44,6 +52,9 @@ class NetworkLearner(Learner):
     def run_epoch(self, epoch: int, random: np.random.Generator) -> dict[str, float]:
         torch.manual_seed(int(random.integers(1 << 62)))
         self.network.train()
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.rate * group["pace"] * self.cooling ** (epoch - 1)
         values = []
         for loss in self.losses(random):
             values.append(loss.item())
@@ -54,8 +65,7 @@ class NetworkLearner(Learner):
             for optimiser in self.optimisers:
                 optimiser.step()
         self.network.eval()
-        merit = self.merit()
-        return {"train_loss": float(np.mean(values)), "dev_score": merit, "objective": -merit}
+        return {"train_loss": float(np.mean(values)), **self.dev_figures()}
 
     def identity(self) -> Iterable[object]:
         return self.run

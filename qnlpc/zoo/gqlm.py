@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,13 +23,18 @@ class GQLM(Classifier):
     takes = ("vectors",)
 
     dimension: int = bounded(300, 1, 4096)
-    rounds: int = bounded(1, 0, 10_000)
+    rounds: int = bounded(0, 0, 10_000)
     """Steps towards the most likely matrix, from the plain mixture."""
-    smoothing: float = bounded(0.1, 1e-9, 0.999)
+    smoothing: float = bounded(0.9, 1e-9, 0.999)
     """The share of the maximally mixed state in each lexicon's matrix."""
+    lean: float = bounded(1.0, 0, 100)
+    """One more component, the same for all words. Without it, ρ cannot tell |w⟩ from its opposite, −|w⟩."""
 
     def fit(self, lesson: Lesson) -> Fitted:
         table = WordTable.of_lesson(lesson, self.dimension)
+        if self.lean:
+            vectors = np.pad(table.vectors, [(0, 0), (0, 1)], constant_values=np.float16(self.lean))
+            table = replace(table, vectors=vectors)
         lexicons = []
         for label in range(lesson.task.outcomes):
             words = tuple(word for item in lesson.items if item.value == label for word in item.words)

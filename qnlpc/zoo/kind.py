@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from qnlpc.compiler import Compiler
-from qnlpc.corpus import Example
+from qnlpc.corpus import Example, Turn
 from qnlpc.definition import Definition
 from qnlpc.evaluation import Result
 from qnlpc.frontend import Sentence
+from qnlpc.frontend.encoder import open_encoder
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.errors import Location, UsageError
 from qnlpc.ir.support.arrays import Floats
@@ -45,15 +46,34 @@ def softmax(scores: Floats) -> Floats:
 
 
 class Item(NamedTuple):
-    """A text and the number of its class; or a query, a `candidate` and its relevance."""
+    """A text and the number of its class, or its real value; or a query, a `candidate` and its relevance.
+
+    A turn of a `dialogue` has the `earlier` turns' words, and the `speakers` of those and of itself.
+    """
 
     words: Words
     value: float
     candidate: Words = ()
+    earlier: tuple[Words, ...] = ()
+    speakers: tuple[str, ...] = ("",)
+    dialogue: str | None = None
+    weight: float = 1.0
+
+    def in_dialogue(self, turn: Turn | None, pretokenised: bool) -> Item:
+        """This text as that turn, if it is one. An earlier turn with no words is passed over."""
+        if turn is None:
+            return self
+        said = [(speaker, words) for speaker, text in turn.earlier if (words := words_of(text, pretokenised))]
+        speakers = (*[speaker for speaker, _ in said], turn.speaker)
+        return self._replace(earlier=tuple([words for _, words in said]), speakers=speakers, dialogue=turn.dialogue)
 
     @property
     def pair(self) -> tuple[Words, Words]:
         return self.words, self.candidate
+
+    @property
+    def texts(self) -> Iterator[Words]:
+        return filter(None, (*self.pair, *self.earlier))
 
 
 def ranking_scores(items: Sequence[Item], matches: Floats) -> Scores:
@@ -70,6 +90,7 @@ class Lesson:
     settings: Settings
     reporter: Reporter
     loop: EpochLoop
+    encoder: str | None = None
 
 
 class Fitted(NamedTuple):
@@ -100,9 +121,9 @@ class BoundedKind(ModelKind):
             value = getattr(self, option.name)
             if value not in (choices := option.metadata.get("choices", [value])):
                 raise UsageError(f"{self.name}: {option.name} is one of {', '.join(choices)}, not {value!r}")
-            if "bounds" in option.metadata:
+            if "bounds" in option.metadata and not (value is option.default is None):
                 low, high = option.metadata["bounds"]
-                numbers, types = (value, (int,)) if isinstance(value, tuple) else ((value,), (int, float))
+                numbers, types = (value, (int,)) if isinstance(option.default, tuple) else ((value,), (int, float))
                 if not numbers or not all(type(number) in types and low <= number <= high for number in numbers):
                     raise UsageError(f"{self.name}: {option.name} must be from {low:g} to {high:g}, not {value}")
 
@@ -122,19 +143,25 @@ class Trained(BoundedKind):
 
 @dataclass(frozen=True)
 class Classifier(Trained, Predictor):
-    """A kind that labels a text from its words."""
+    """A kind that labels a text from its words. Unless it `predicts_reals`, its labels are classes."""
+
+    predicts_reals: ClassVar[bool] = False
 
     def assess(self, model: Model, items: Sequence[Item]) -> Scores:
-        found = model.task.decide(self.probabilities(model, [item.words for item in items]))
+        found = model.task.decide(self.classify(model, items))
         return score(model.task, np.array([item.value for item in items]), found)
 
     def verify(self, model: Model) -> None:
-        if self.probabilities(model, [(model.details["words"][-1],)]).shape != (1, len(model.labels)):
+        if self.probabilities(model, [(model.details["words"][-1],)]).shape != (1, model.task.outcomes):
             raise ValueError("its weights do not fit its labels")
 
     def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
         """One row for each text, one column for each label."""
         raise NotImplementedError
+
+    def classify(self, model: Model, items: Sequence[Item]) -> Floats:
+        """The `probabilities` of items. A kind that reads more than a text's own words overrides this."""
+        return self.probabilities(model, [item.words for item in items])
 
     def circuit(self, model: Model, words: Words) -> Circuit:
         """The text's own circuit, which `qnlpc compile` and `qnlpc run` take."""
@@ -142,7 +169,12 @@ class Classifier(Trained, Predictor):
 
     def definition(self, model: Model) -> Definition:
         pretokenised = bool(model.details["pretokenised"])
-        return Definition(BareWords(pretokenised), KindCircuit(partial(self.circuit, model)), pretokenised=pretokenised)
+        reader, ansatz = BareWords(pretokenised), KindCircuit(partial(self.circuit, model))
+        return Definition(reader, ansatz, pretokenised=pretokenised, encoder=model.details.get("encoder"))
+
+    def caveat(self, model: Model, definition: Definition) -> None:
+        if definition.encoder:
+            open_encoder(definition.encoder).require_same(model.arrays["encoder.probe"])
 
     def predictions(
         self,
@@ -154,14 +186,20 @@ class Classifier(Trained, Predictor):
     ) -> Iterator[Prediction]:
         """With no `backend`, no circuit is run."""
         remaining, is_exact = iter(sentences), backend is None or isinstance(backend, str)
+        if encoder := compiler.definition.encoder:  # Its folder may have moved.
+            model = replace(model, details=model.details | {"encoder": encoder})
         # A sampler gets everything at once, so that it prices the whole job and asks once.
         while chunk := list(islice(remaining, _TEXTS_PER_PASS if is_exact else None)):
-            texts = [tuple([box.name for box in sentence.ir.boxes]) for sentence in chunk]
+            texts = [tuple([str(box.name) for box in sentence.ir.boxes]) for sentence in chunk]
             run = partial(outcomes, compiler, backend=backend, threads=threads)
-            rows = self.probabilities(model, texts) if backend is None else self._measured(model, chunk, texts, run)
+            items = [
+                Item(words, 0).in_dialogue(each.turn, model.details["pretokenised"])
+                for each, words in zip(chunk, texts)
+            ]
+            rows = self.classify(model, items) if backend is None else self._measured(model, chunk, texts, run)
             for sentence, words, row in zip(chunk, texts, rows):
                 if row is not None:
-                    unseen = [word for word in words if word not in model.word_index]
+                    unseen = [] if encoder else [word for word in words if word not in model.word_index]
                     yield Prediction(sentence, model.task.answer(row), row, unseen, None)
 
     def _measured(

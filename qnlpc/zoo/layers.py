@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 __all__ = ["Tensor", "functional", "nn", "torch"]
+_USUAL_LENGTH = 16
 
 
 class Batch(NamedTuple):
@@ -70,6 +71,20 @@ class WordVectors(nn.Module):
         return functional.normalize(self.start[words] + change[:, :-1], dim=-1), weights.clamp(-20, 20)
 
 
+class ProjectedWords(nn.Module):
+    """A network that reads a few numbers for each word: projections of its vector, plus weights of its own."""
+
+    def __init__(self, table: WordTable, width: int, dropout: float) -> None:
+        super().__init__()
+        self.vectors, self.dropout = torch.from_numpy(table.vectors), dropout
+        self.projection = nn.Parameter(torch.zeros(table.vectors.shape[1], width))
+        self.change = PerWord(table, width)
+
+    def projected(self, words: Tensor) -> Tensor:
+        vectors = functional.dropout(self.vectors[words].to(self.projection.dtype), self.dropout, self.training)
+        return vectors @ self.projection + self.change(words)
+
+
 class Matcher(nn.Module):
     """Scores a batch of candidates, given a batch of queries and the query of each candidate.
 
@@ -93,6 +108,11 @@ def mixture_weights(batch: Batch, log_weights: Tensor) -> Tensor:
     return batch.spread(log_weights).masked_fill(~batch.mask, -torch.inf).softmax(1)
 
 
+def traces(batch: Batch, growth: Tensor) -> Tensor:
+    """A trace for each text's ρ that grows with its length, so that a long answer is not outweighed by a short one."""
+    return (batch.mask.sum(1, keepdim=True) / _USUAL_LENGTH) ** growth
+
+
 def complex_states(amplitudes: Tensor, phases: Tensor) -> Tensor:
     return torch.cat([amplitudes * phases.cos(), amplitudes * phases.sin()], -1)
 
@@ -105,7 +125,7 @@ def born(states: Tensor, measurements: Tensor) -> Tensor:
 
 def window_weights(batch: Batch, log_weights: Tensor, size: int) -> Tensor:
     """The pᵢ of each window's mixture: texts × windows × size. A short text is one window; the rest are zero."""
-    weights = functional.pad(batch.spread(log_weights.exp()) * batch.mask, (0, size - 1)).unfold(1, size, 1)
+    weights = (batch.spread(log_weights.exp()) * batch.mask).unfold(1, min(size, batch.mask.shape[1]), 1)
     last = (batch.mask.sum(1, keepdim=True) - size).clamp(min=0)
     inside = torch.arange(weights.shape[1]) <= last
     return functional.normalize(weights * inside[..., None], p=1, dim=-1)
@@ -113,13 +133,15 @@ def window_weights(batch: Batch, log_weights: Tensor, size: int) -> Tensor:
 
 def strongest_windows(outcomes: Tensor, weights: Tensor) -> Tensor:
     """The greatest ⟨v|ρ|v⟩ = Σ pᵢ|⟨v|wᵢ⟩|² over each text's windows, from `outcomes`: texts × positions × v."""
-    length, size = weights.shape[1:]
+    count, size = weights.shape[1:]
+    if count == 1:
+        return (weights @ outcomes)[:, 0]
     # The search needs no gradient, and the winners are a small part of all windows.
     with torch.no_grad():
-        mixed = outcomes * weights[..., :1]
-        for step in range(1, min(size, length)):
-            mixed[:, :-step].addcmul_(outcomes[:, step:], weights[:, :-step, step, None])
+        mixed = outcomes[:, :count] * weights[..., :1]
+        for step in range(1, size):
+            mixed.addcmul_(outcomes[:, step : step + count], weights[..., step, None])
         # Pooling finds the place of a maximum several times faster than argmax does.
-        first = functional.max_pool2d(mixed[:, None].permute(0, 3, 1, 2), (1, length), return_indices=True)[1][:, :, 0]
-    members = (first.mT + torch.arange(size)[:, None]).clamp(max=length - 1)
+        first = functional.max_pool2d(mixed[:, None].permute(0, 3, 1, 2), (1, count), return_indices=True)[1][:, :, 0]
+    members = first.mT + torch.arange(size)[:, None]
     return (outcomes.gather(1, members) * weights.mT.gather(2, first.mT.expand(-1, size, -1))).sum(1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -11,12 +11,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from qnlpc.ir.errors import InputError
-from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model import Model
+from qnlpc.model.task import Task
 from qnlpc.training.loop import Schedule
 from qnlpc.training.settings import SMALL_CORPUS
 from qnlpc.zoo import runs
 from qnlpc.zoo.descent import NetworkLearner, load_weights
+from qnlpc.zoo.encoded_table import EncodedTable
 from qnlpc.zoo.kind import Classifier, Fitted, Item, Lesson, Ranker, Trained, Words, bounded, ranking_scores
 from qnlpc.zoo.layers import Batch, Tensor, functional, nn, torch
 from qnlpc.zoo.word_table import WordTable
@@ -37,58 +39,75 @@ def _passes(lengths: Sequence[int]) -> Iterator[slice]:
 
 @dataclass(frozen=True)
 class Neural(Trained):
-    takes = ("vectors", "epochs", "batch_size", "learning_rate", "patience")
+    takes: ClassVar[tuple[str, ...]] = ("vectors", "epochs", "batch_size", "learning_rate", "patience")
     epochs: ClassVar[int] = 8
     batch_size: ClassVar[int] = 16
     learning_rate: ClassVar[float] = 0.003
+    # For pretrained vectors. Words that start from random ones have more to learn, and their rate is at least 1.
+    usual_word_rate: ClassVar[float] = 1.0
+    # The multiple of the learning rate for each weight that is named. A large matrix must not outrun a lone number.
+    paces: ClassVar[Mapping[str, float]] = {}
+    # Weights that a stored model may lack, and that then are zero.
+    optional_weights: ClassVar[tuple[str, ...]] = ()
 
     dimension: int = bounded(50, 1, 4096)
     """The most components of a word vector."""
     max_words: int = bounded(0, 0)
     """Read only so many words of each text; 0 reads it whole."""
-    word_rate: float = bounded(1.0, 0, 1000)
+    word_rate: float | None = bounded(None, 0, 1000)
     """The learning rate of each word's own weights, as a multiple of that of the shared ones."""
+    cooling: float = bounded(1.0, 0.01, 1)
+    """The share of the learning rates that is left in the last epoch."""
 
     def network(self, table: WordTable, outcomes: int) -> nn.Module:
         raise NotImplementedError
 
+    def _untrained(self, table: WordTable, lesson: Lesson) -> nn.Module:
+        return self.network(table, lesson.task.outcomes)
+
     def _losses(
-        self, network: nn.Module, table: WordTable, items: Sequence[Item], size: int, rng: np.random.Generator
+        self, network: nn.Module, table: WordTable, lesson: Lesson, rng: np.random.Generator
     ) -> Iterator[Tensor]:
         """The loss of each batch of one epoch."""
         raise NotImplementedError
 
-    def _merit(self, network: nn.Module, table: WordTable, items: Sequence[Item]) -> float:
+    def _dev_figures(self, network: nn.Module, table: WordTable, lesson: Lesson) -> dict[str, float]:
+        """The "dev_score" of an epoch, and the "objective" by which epochs are compared."""
         raise NotImplementedError
 
     def fit(self, lesson: Lesson) -> Fitted:
-        settings, table = lesson.settings, WordTable.of_lesson(lesson, self.dimension)
-        wider = table.covering(text for item in lesson.dev for text in item.pair)
+        settings = lesson.settings
+        table = (EncodedTable if lesson.encoder else WordTable).of_lesson(lesson, self.dimension)
+        wider = table.covering(text for item in (*lesson.items, *lesson.dev) for text in item.texts)
         epochs = settings.epochs or self.epochs * (5 if len(lesson.items) < SMALL_CORPUS else 1)
         patience = max(3, epochs // 4) if settings.patience is None else settings.patience
+        word_rate = self.usual_word_rate if settings.vectors or lesson.encoder else max(1, self.usual_word_rate)
         with torch.random.fork_rng([]):
             torch.manual_seed(settings.seed % 2**63)
-            network = self.network(wider, lesson.task.outcomes)
-            losses = partial(self._losses, network, wider, lesson.items, settings.batch_size or self.batch_size)
-
-            def merit() -> float:
-                return self._merit(network, wider, lesson.dev) if lesson.dev else math.nan
-
-            run = self, settings, lesson.task, lesson.items, lesson.dev, table.vectors
-            rate = settings.learning_rate or self.learning_rate
-            learner = NetworkLearner(network, rate, self.word_rate, losses, merit, run)
+            network = self._untrained(wider, lesson)
+            learner = NetworkLearner(
+                network,
+                settings.learning_rate or self.learning_rate,
+                word_rate if self.word_rate is None else self.word_rate,
+                self.paces,
+                self.cooling ** (1 / max(1, epochs - 1)),
+                partial(self._losses, network, wider, lesson),
+                partial(self._dev_figures, network, wider, lesson) if lesson.dev else dict,
+                (self, settings, lesson.task, lesson.items, lesson.dev, *table.stored({}).arrays.values()),
+            )
             return table.stored(lesson.loop.run(learner, Schedule(epochs, settings.seed, patience)))
 
     def restored(self, model: Model, texts: Iterable[Words] = ()) -> tuple[Any, WordTable]:
         """The trained network, ready for these texts."""
-        table = WordTable.of_model(model).covering(texts)
+        table = (EncodedTable if "encoder" in model.details else WordTable).of_model(model).covering(texts)
         with torch.random.fork_rng([]):
             network = self.network(table, model.task.outcomes)
-        load_weights(network, model.arrays)
+        zeros = {f"network.{name}": np.zeros(network.get_parameter(name).shape) for name in self.optional_weights}
+        load_weights(network, {**zeros, **model.arrays})
         return network.eval().requires_grad_(False), table
 
     def _batch(self, table: WordTable, texts: Iterable[Words]) -> Batch:
-        return Batch.of([table.rows(text[: self.max_words or None]) for text in texts])
+        return Batch.of([table.rows(text)[: self.max_words or None] for text in texts])
 
     def _each(self, read: Callable[[Batch], Tensor], table: WordTable, texts: Sequence[Words]) -> Tensor:
         """One row for each text. Texts of like length go together, which spares padding."""
@@ -102,25 +121,58 @@ class Neural(Trained):
 class NeuralClassifier(Neural, Classifier):
     """Its network maps a batch to the logarithms of the classes' weights."""
 
+    takes = (*Neural.takes, "class_weight")
+    predicts_reals = True
+
+    cooling: float = bounded(0.2, 0.01, 1)
+    dropout: float = bounded(0.2, 0, 0.99)
+    """The share of each word vector's components that a step of training hides."""
+
+    def verify(self, model: Model) -> None:
+        if "encoder" in model.details:
+            self.restored(model)  # Loading a model must not load its encoder.
+        else:
+            super().verify(model)
+
     def probabilities(self, model: Model, texts: Sequence[Words]) -> Floats:
-        return self._probabilities(*self.restored(model, texts), texts)
+        return self.classify(model, [Item(words, 0) for words in texts])
+
+    def classify(self, model: Model, items: Sequence[Item]) -> Floats:
+        return self._probabilities(*self.restored(model, (text for item in items for text in item.texts)), items)
 
     @torch.no_grad()
-    def _probabilities(self, network: nn.Module, table: WordTable, texts: Sequence[Words]) -> Floats:
-        return self._each(network, table, texts).double().softmax(-1).numpy()
+    def _probabilities(self, network: nn.Module, table: WordTable, items: Sequence[Item]) -> Floats:
+        return self._logits(network, table, items).double().softmax(-1).numpy()
+
+    def _logits(self, network: nn.Module, table: WordTable, items: Sequence[Item]) -> Tensor:
+        return self._each(network, table, [item.words for item in items])
+
+    def _order(self, items: Sequence[Item], rng: np.random.Generator) -> Indices:
+        """The order that is cut into batches. Far longer texts go apart, to spare padding; but lengths must mix to learn."""
+        return np.argsort([len(item.words) for item in items] * rng.lognormal(0, 1, len(items)))
 
     def _losses(
-        self, network: nn.Module, table: WordTable, items: Sequence[Item], size: int, rng: np.random.Generator
+        self, network: nn.Module, table: WordTable, lesson: Lesson, rng: np.random.Generator
     ) -> Iterator[Tensor]:
-        order = np.argsort([len(item.words) for item in items] * rng.uniform(0.7, 1.3, len(items)))
+        items, size = lesson.items, lesson.settings.batch_size or self.batch_size
+        order, weights = self._order(items, rng), torch.tensor([item.weight for item in items])
+        wanted = targets(lesson.task, items) * (weights / weights.mean())[:, None]
         for start in rng.permutation(np.arange(0, len(items), size)):
-            chosen = [items[i] for i in order[start : start + size]]
-            logits = network(self._batch(table, (item.words for item in chosen)))
-            yield functional.cross_entropy(logits, torch.tensor([int(item.value) for item in chosen]))
+            chosen = order[start : start + size]
+            yield functional.cross_entropy(self._logits(network, table, [items[i] for i in chosen]), wanted[chosen])
 
-    def _merit(self, network: nn.Module, table: WordTable, items: Sequence[Item]) -> float:
-        found = self._probabilities(network, table, [item.words for item in items]).argmax(1)
-        return float(np.mean(found == [item.value for item in items]))
+    def _dev_figures(self, network: nn.Module, table: WordTable, lesson: Lesson) -> dict[str, float]:
+        found = lesson.task.decide(self._probabilities(network, table, lesson.dev))
+        wanted, weights = np.array([(item.value, item.weight) for item in lesson.dev]).T
+        if lesson.task.labels:
+            return {"dev_score": np.mean(found == wanted), "objective": -np.average(found == wanted, weights=weights)}
+        errors = abs(found - wanted)
+        return {"dev_score": errors.mean(), "objective": np.average(errors, weights=weights)}
+
+
+def targets(task: Task, items: Sequence[Item]) -> Tensor:
+    """The distribution over outcomes that each item asks for."""
+    return torch.tensor(task.targets(np.array([item.value for item in items])), dtype=torch.float32)
 
 
 @dataclass(frozen=True)
@@ -166,8 +218,9 @@ class NeuralRanker(Neural, Ranker):
         return torch.cat(scores)
 
     def _losses(
-        self, network: nn.Module, table: WordTable, items: Sequence[Item], size: int, rng: np.random.Generator
+        self, network: nn.Module, table: WordTable, lesson: Lesson, rng: np.random.Generator
     ) -> Iterator[Tensor]:
+        items, size = lesson.items, lesson.settings.batch_size or self.batch_size
         contests = []
         for places in runs.grouped(item.words for item in items).values():
             wrong = [place for place in places if items[place].value <= 0]
@@ -182,9 +235,10 @@ class NeuralRanker(Neural, Ranker):
             scores = self._forward(network, table, pairs).split(list(map(len, chosen)))
             yield -nn.utils.rnn.pad_sequence(list(scores), True, -math.inf).log_softmax(1)[:, 0].mean()
 
-    def _merit(self, network: nn.Module, table: WordTable, items: Sequence[Item]) -> float:
-        answered = {item.words for item in items if item.value > 0}
-        items = [item for item in items if item.words in answered]
+    def _dev_figures(self, network: nn.Module, table: WordTable, lesson: Lesson) -> dict[str, float]:
+        answered = {item.words for item in lesson.dev if item.value > 0}
+        items = [item for item in lesson.dev if item.words in answered]
         if not items:
             raise InputError("no query of the dev set has a right answer")
-        return ranking_scores(items, self._matches(network, table, [item.pair for item in items]))["map"]
+        found = ranking_scores(items, self._matches(network, table, [item.pair for item in items]))["map"]
+        return {"dev_score": found, "objective": -found}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from qnlpc.zoo.kind import bounded
-from qnlpc.zoo.layers import Batch, Matcher, Tensor, WordVectors, mixture_weights, nn, torch
+from qnlpc.zoo.layers import Batch, Matcher, Tensor, WordVectors, mixture_weights, nn, torch, traces
 from qnlpc.zoo.neural import NeuralRanker
 from qnlpc.zoo.word_table import WordTable
 
@@ -18,6 +19,8 @@ class NNQLM1(NeuralRanker):
     """A linear score of the product's trace and diagonal."""
 
     name = "nnqlm-1"
+    paces: ClassVar = {"growth": 10}
+    optional_weights = ("growth",)
 
     dimension: int = bounded(300, 1, 4096)
 
@@ -31,10 +34,14 @@ class NNQLM2(NeuralRanker):
 
     name = "nnqlm-2"
     learning_rate = 0.01
+    paces: ClassVar = {"growth": 3, "filters.weight": 0.1}
+    optional_weights = ("growth",)
+    usual_word_rate = 0.1
 
+    dimension: int = bounded(256, 1, 4096)
     negatives: int = bounded(3, 1, 1000)
-    filters: int = bounded(32, 1, 1000)
-    width: int = bounded(40, 1, 1000)
+    filters: int = bounded(2, 1, 1000)
+    width: int = bounded(255, 1, 1000)
     """The side of each filter, at most the dimension."""
 
     def network(self, table: WordTable, outcomes: int) -> nn.Module:
@@ -45,6 +52,7 @@ class Product(Matcher):
     def __init__(self, table: WordTable) -> None:
         super().__init__()
         self.words = WordVectors(table)
+        self.growth = nn.Parameter(torch.tensor([0.5]))
 
     def factors(self, queries: Batch, candidates: Batch, owners: Tensor) -> tuple[Tensor, Tensor]:
         """L and R with ρ_q ρ_a = Σ pᵢpⱼ⟨qᵢ|aⱼ⟩ |qᵢ⟩⟨aⱼ| = LᵀR; each has one row for each word of the query."""
@@ -54,7 +62,7 @@ class Product(Matcher):
 
     def _mixture(self, batch: Batch) -> tuple[Tensor, Tensor]:
         states, log_weights = self.words(batch.words)
-        return batch.spread(states), mixture_weights(batch, log_weights)
+        return batch.spread(states), mixture_weights(batch, log_weights) * traces(batch, self.growth)
 
 
 class Diagonal(Product):

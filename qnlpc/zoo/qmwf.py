@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from qnlpc.zoo.kind import bounded
 from qnlpc.zoo.layers import Batch, Matcher, Tensor, WordVectors, functional, nn, torch
@@ -18,12 +19,15 @@ class QMWF(NeuralRanker):
     """
 
     name = "qmwf-lm"
-    learning_rate = 0.001
+    learning_rate = 0.0005
+    paces: ClassVar = {"projections.weight": 0.2, "words.sharpness": 10, "offset": 5}
+    optional_weights = ("offset",)
+    usual_word_rate = 0.0
 
     dimension: int = bounded(300, 1, 4096)
-    word_rate: float = bounded(0.0, 0, 1000)
-    rank: int = bounded(128, 1, 10_000)
-    windows: tuple[int, ...] = bounded((1, 2, 3, 5), 1, 100)
+    cooling: float = bounded(0.25, 0.01, 1)
+    rank: int = bounded(300, 1, 10_000)
+    windows: tuple[int, ...] = bounded((1, 2), 1, 100)
 
     def network(self, table: WordTable, outcomes: int) -> nn.Module:
         return WaveFunction(self, table)
@@ -38,6 +42,8 @@ class WaveFunction(Matcher):
         self.words = WordVectors(table)
         self.projections = nn.Linear(self.words.dimension, sum(kind.windows) * kind.rank, bias=False)
         self.bias = nn.Parameter(torch.zeros(len(kind.windows), kind.rank))
+        # The part of the wave function that all queries share, which scores a candidate on its own.
+        self.offset = nn.Parameter(torch.zeros(len(kind.windows) * kind.rank))
 
     def features(self, batch: Batch) -> Tensor:
         # Each distinct word is projected once, and a convolution is a sum of shifted projections.
@@ -54,4 +60,4 @@ class WaveFunction(Matcher):
         return functional.normalize(torch.cat(pooled, 1), dim=-1)
 
     def compare(self, queries: Tensor, candidates: Tensor, owners: Tensor) -> Tensor:
-        return 10 * (queries[owners] * candidates).sum(1)
+        return 10 * ((queries[owners] + self.offset) * candidates).sum(1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -47,10 +48,17 @@ def search(
     documents: Mapping[str, str],
     depth: int = 1000,
     reporter: Reporter | None = None,
+    *,
+    first: Retriever | None = None,
 ) -> Iterator[tuple[str, dict[str, float]]]:
-    """Yield each query's label, which is its name, and the scores of its best `depth` documents."""
+    """Yield each query's label, which is its name, and the scores of its best `depth` documents.
+
+    A model scores every document, or only the `depth` that the `first` retriever finds.
+    """
     names, texts = list(documents), list(documents.values())
-    if isinstance(ranker, Model):
+    if first:
+        found = _rerank(ranker, _retrieve(first, queries, texts, depth, reporter or Reporter()), texts, depth)
+    elif isinstance(ranker, Model):
         found = _score_all(ranker, queries, texts, depth)
     else:
         found = _retrieve(ranker, queries, texts, depth, reporter or Reporter())
@@ -65,6 +73,13 @@ def _score_all(model: Model, queries: Sequence[Example], texts: list[str], depth
         some = queries[start : start + step]
         scores = np.reshape(model.score((query.text, text) for query in some for text in texts), (len(some), -1))
         yield from ((query, best(row, np.arange(len(texts)), depth)) for query, row in zip(some, scores))
+
+
+def _rerank(ranker: Model | Retriever, found: Iterator[_Found], texts: list[str], depth: int) -> Iterator[_Found]:
+    while some := list(islice(found, max(1, _PAIRS_PER_CALL // depth))):
+        pairs = [(query.text, texts[number]) for query, (numbers, _) in some for number in numbers]
+        scores = np.reshape(score_pairs(ranker, pairs), (len(some), -1))
+        yield from ((query, best(row, numbers, depth)) for (query, (numbers, _)), row in zip(some, scores))
 
 
 def _retrieve(

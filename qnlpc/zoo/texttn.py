@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from qnlpc.zoo.kind import bounded
-from qnlpc.zoo.layers import Batch, PerWord, Tensor, functional, nn, torch
+from qnlpc.zoo.layers import Batch, ProjectedWords, Tensor, functional, nn, torch
 from qnlpc.zoo.neural import NeuralClassifier
 from qnlpc.zoo.word_table import WordTable
 
@@ -13,14 +13,16 @@ from qnlpc.zoo.word_table import WordTable
 @dataclass(frozen=True)
 class TextTN(NeuralClassifier):
     name = "texttn"
-    batch_size = 64
-    epochs = 6
+    takes = (*NeuralClassifier.takes, "encoder")
+    batch_size = 32
+    epochs = 4
+    usual_word_rate = 0.3
 
     dimension: int = bounded(300, 1, 4096)
-    word_rate: float = bounded(0.3, 0, 1000)
-    sites: int = bounded(8, 1, 64)
+    dropout: float = bounded(0.1, 0, 0.99)
+    sites: int = bounded(4, 1, 64)
     """The length of a word's chain. Each site reads one learned projection of the word's vector."""
-    word_bond: int = bounded(4, 1, 256)
+    word_bond: int = bounded(2, 1, 256)
     states: int = bounded(0, 0, 256)
     """The length of the probability vector that a word becomes; 0 means one entry for each class."""
     bond: int = bounded(20, 1, 256)
@@ -52,13 +54,10 @@ def absorb(edge: Tensor, core: Tensor, site: Tensor) -> Tensor:
     return ((edge @ core).unflatten(-1, (site.shape[-1], -1)) * site[..., None]).sum(-2)
 
 
-class Chains(nn.Module):
+class Chains(ProjectedWords):
     def __init__(self, kind: TextTN, table: WordTable, outcomes: int) -> None:
-        super().__init__()
+        super().__init__(table, kind.sites, kind.dropout)
         states = kind.states or outcomes
-        self.vectors = torch.from_numpy(table.vectors)
-        self.projection = nn.Parameter(torch.zeros(table.vectors.shape[1], kind.sites))
-        self.change = PerWord(table, kind.sites)
         self.word_cores = Cores(kind.sites, states, 2, bond=kind.word_bond, spread=0.5)
         self.core = Cores(states, bond=kind.bond, spread=0.3)
         self.start = nn.Parameter(torch.randn(kind.bond))
@@ -66,8 +65,7 @@ class Chains(nn.Module):
 
     def word_states(self, words: Tensor) -> Tensor:
         """Each word's Born probabilities under `states` chains, normalised. Site j is (cos² θⱼ, sin² θⱼ)."""
-        vectors = functional.dropout(self.vectors[words], 0.2, self.training)
-        angles = torch.pi / 4 + vectors @ self.projection + self.change(words)
+        angles = torch.pi / 4 + self.projected(words)
         sites = torch.stack([angles.cos(), angles.sin()], -1).square()
         cores = self.word_cores()
         edge = cores.new_ones(1, cores.shape[2])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnlpc.corpus import Example, Layout
-from qnlpc.ir.errors import UsageError
+from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import Model
 from qnlpc.model.metrics import Scores
@@ -27,9 +27,17 @@ from qnlpc.zoo.reading import tokenised
 
 
 class Items(NamedTuple):
+    """The items to train on and to judge by, and the `examples` that those came from."""
+
     task: Task
     train: list[Item]
     dev: list[Item]
+    examples: tuple[list[Example], list[Example]]
+
+
+def _group(item: Item) -> Hashable:
+    """A dialogue is held out whole, and so are equal texts or queries."""
+    return wording(item.words) if item.dialogue is None else item.dialogue
 
 
 class KindTrainer(BaseTrainer[Example, Items]):
@@ -46,17 +54,20 @@ class KindTrainer(BaseTrainer[Example, Items]):
     ) -> None:
         super().__init__(settings or Settings(), reporter or Reporter())
         options = options or Options()
-        self.kind, self.pretokenised = kind, bool(options.pretokenised)
+        self.kind, self.pretokenised, self.encoder = kind, bool(options.pretokenised), options.encoder
         self.ranks, self.has_epochs = isinstance(kind, Ranker), "epochs" in kind.takes
+        self.reads_dialogues, self.weighs_examples = kind.reads_dialogues, "class_weight" in kind.takes
         if given := [name for name, value in for_diagrams.items() if value is not None]:
             raise UsageError(f"training a {kind.name} model runs no circuit; {given[0]} is for training diagrams")
         taken = {"pretokenised", "seed", "holdout", *kind.takes}
-        if self.settings.task == "classes" and not self.ranks:
+        if not self.ranks:
             taken.add("task")
         changed = [each.name for each in fields(Settings) if getattr(self.settings, each.name) != each.default]
         for name in [*options.given(), *changed]:
             if name not in taken:
                 raise UsageError(f"--{name.replace('_', '-')} means nothing to a {kind.name} model")
+        if self.encoder and self.settings.vectors:
+            raise UsageError("give either word vectors or an encoder, not both")
         self._assess: Callable[[], dict[str, Scores]] = dict
 
     @property
@@ -68,18 +79,44 @@ class KindTrainer(BaseTrainer[Example, Items]):
         return [example for example, _, _ in tokenised(self.examples(data, layout), self.pretokenised, self.reporter)]
 
     def _prepare(self, examples: Sequence[Example], dev: Sequence[Example]) -> Items:
-        task = Task() if self.ranks else Task.infer(examples, "classes")
-        items, held = (
-            [Item(words, task.value(each), second) for each, words, second in tokenised(some, self.pretokenised)]
+        task = Task() if self.ranks else self._task(examples)
+        if self.reads_dialogues and not any(example.turn for example in examples):
+            raise InputError(
+                f"a {self.kind.name} model learns from conversations, and these examples have no speakers",
+                Location(examples[0].place.source),
+            )
+        rows, held = (
+            [
+                (
+                    Item(words, task.value(each), second, weight=each.weight).in_dialogue(each.turn, self.pretokenised),
+                    each,
+                )
+                for each, words, second in tokenised(some, self.pretokenised)
+            ]
             for some in (examples, dev)
         )
         if not held:
             # A query with no right answer cannot judge a ranker.
-            eligible = (wording(item.words) for item in items if item.value > 0 or not self.ranks)
-            items, held = self._split(
-                items, [wording(item.words) for item in items], eligible, stops_early=self.has_epochs
-            )
-        return Items(task, items, held)
+            eligible = (_group(item) for item, _ in rows if item.value > 0 or not self.ranks)
+            rows, held = self._split(rows, [_group(item) for item, _ in rows], eligible, stops_early=self.has_epochs)
+        sources = [each for _, each in rows], [each for _, each in held]
+        return Items(task, [item for item, _ in rows], [item for item, _ in held], sources)
+
+    def split(self, corpus: Items) -> tuple[list[Example], list[Example]]:
+        return super().split(corpus) if self.ranks else corpus.examples
+
+    def _task(self, examples: Sequence[Example]) -> Task:
+        assert isinstance(self.kind, Classifier)
+        task = Task.infer(examples, self.settings.task)
+        if task.labels or self.kind.predicts_reals:
+            return task
+        limit = f"a {self.kind.name} model predicts classes, not real values"
+        if self.settings.task:
+            raise UsageError(limit)
+        raise InputError(
+            f"these labels look like scores, and {limit}; --task classes makes each number a class",
+            Location(examples[0].place.source),
+        )
 
     def _learn(self, corpus: Items, loop: EpochLoop) -> Model:
         kind, model = self.kind, self._model(corpus, self.reporter, loop)
@@ -88,15 +125,16 @@ class KindTrainer(BaseTrainer[Example, Items]):
         return model
 
     def _groups(self, corpus: Items) -> list[Hashable]:
-        return [wording(item.words) for item in corpus.train]
+        return list(map(_group, corpus.train))
 
     def _held_out(self, corpus: Items, held: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         assert isinstance(self.kind, Classifier)
-        model = self._model(Items(corpus.task, list(compress(corpus.train, ~held)), []), Reporter(), EpochLoop())
+        model = self._model(corpus._replace(train=list(compress(corpus.train, ~held)), dev=[]), Reporter(), EpochLoop())
         items = list(compress(corpus.train, held))
-        found = self.kind.probabilities(model, [item.words for item in items])
+        found = self.kind.classify(model, items)
         return np.array([item.value for item in items]), corpus.task.decide(found)
 
     def _model(self, corpus: Items, reporter: Reporter, loop: EpochLoop) -> Model:
-        arrays, details = self.kind.fit(Lesson(corpus.train, corpus.dev, corpus.task, self.settings, reporter, loop))
+        lesson = Lesson(corpus.train, corpus.dev, corpus.task, self.settings, reporter, loop, self.encoder)
+        arrays, details = self.kind.fit(lesson)
         return Model(self.kind, corpus.task, arrays, details | {"pretokenised": self.pretokenised})

@@ -34,7 +34,7 @@ class WordTable:
     """The training words come first, and `rarity` is the inverse document frequency of each of those."""
 
     words: list[str]
-    vectors: NDArray[np.float32]
+    vectors: NDArray[np.floating]
     rarity: NDArray[np.float32]
 
     @classmethod

@@ -123,3 +123,21 @@ def test_a_model_knows_its_encoder_wherever_it_lies(qnlpc, folder, tmp_path):
     assert "is not the encoder" in qnlpc(*command, save_model(tmp_path / "other", 1), status=1).err
     Path("t.ir").write_text(qnlpc("compile", "t.txt", "--model", "m", "--emit", "ir").out)
     assert "an encoder reads words" in qnlpc("run", "t.ir", "--model", "m", status=1).err
+
+
+@pytest.mark.parametrize("kind", ["texttn", "qin"])
+def test_a_kind_without_grammar_reads_word_order_from_the_encoder(qnlpc, folder, kind):
+    rows = ["owls hunt mice,wild", "mice hunt owls,odd"]
+    Path("train.csv").write_text(
+        "speaker,dialogue,text,label\n" + "".join(f"Ann,{n},{rows[n % 2]}\n" for n in range(16))
+    )
+    training = ["train", "train.csv", "--kind", f"{kind}(cooling=1)", "--encoder", folder, "--holdout", 0, "-o", "m"]
+    qnlpc(*training, "--epochs", 40, "--learning-rate", 0.02)
+    found = qnlpc("predict", "train.csv", "--model", "m", "--json").rows
+    assert [(each["label"], each["unseen"]) for each in found] == [("wild", []), ("odd", [])] * 8
+    assert "not both" in qnlpc(*training, "--vectors", "v.txt", status=2).err
+    moved = Path(folder).rename("moved")
+    again = qnlpc("predict", "train.csv", "--model", "m", "--json", "--encoder", moved).rows
+    assert np.allclose([each["probabilities"] for each in again], [each["probabilities"] for each in found], atol=0.02)
+    other = save_model("other", 1)
+    assert "not the encoder" in qnlpc("predict", "train.csv", "--model", "m", "--encoder", other, status=1).err

@@ -21,13 +21,14 @@ def test_gqlm_labels_words_that_are_in_no_lexicon(vectors):
 
 
 def test_gqlm_picks_the_lexicon_of_least_relative_entropy(vectors):
-    model = train(LEXICON, kind="gqlm(rounds=0,smoothing=0.2)", vectors=vectors)
+    model = train(LEXICON, kind="gqlm(rounds=0,smoothing=0.2,lean=0.5)", vectors=vectors)
 
     def rho(words):
         rows = model.arrays["vectors"][[model.details["words"].index(word) for word in words]].astype(float)
+        assert (rows[:, -1] == 0.5).all()
         return np.mean([np.outer(row, row) / (row @ row) for row in rows], 0)
 
-    lexicons = [0.8 * rho(word for word, label in LEXICON if label == c) + 0.2 * np.eye(12) / 12 for c in model.labels]
+    lexicons = [0.8 * rho(word for word, label in LEXICON if label == c) + 0.2 * np.eye(13) / 13 for c in model.labels]
     texts = {"old soup near the reef": "soup reef", "cake cake tide": "cake cake tide", "a whale": "a whale"}
     wanted = [softmax([np.trace(rho(read.split()) @ logm(sigma)) for sigma in lexicons]) for read in texts.values()]
     assert np.allclose([each.probabilities for each in model.predict(texts)], wanted)
@@ -87,3 +88,41 @@ def test_a_sweep_compares_kinds(qnlpc, write, topical):
     qnlpc("train", "train.txt", "--kind", "quantum-bow", "--holdout", 0.2, "-o", "direct")
     assert Path("best").read_bytes() == Path("direct").read_bytes()
     assert "cannot be compared" in qnlpc(*sweep, "kind=qsvm,cnm", status=2).err
+
+
+@pytest.mark.parametrize("kind", ["texttn", "waves"])
+@pytest.mark.parametrize(
+    ("scores", "task"), [((1, 3, 5), None), ((1, 3, 5), "real"), ((0.5, 1.5, 2.5), None), ((0.5, 1.5, 2.5), "classes")]
+)
+def test_labels_mean_what_they_mean_to_diagrams(topical, kind, scores, task):
+    rows = [(text, score) for (text, _), score in zip(topical(12), scores * 4)]
+    diagram = train(rows, reader="spiders", task=task, epochs=1, restarts=1, backend="numpy")
+    assert train(rows, kind=f"{kind}(dimension=4)", task=task, epochs=1).task == diagram.task
+
+
+def test_real_values_are_learnt_or_refused(qnlpc, write, topical, vectors):
+    scores = {"food": 0.5, "code": 1.5, "sea": 2.5}
+    write("train.txt", [(scores[topic], text) for text, topic in topical(120)])
+    options = ["--vectors", vectors, "--holdout", 0.2, "--learning-rate", 0.03, "--batch-size", 8, "--epochs", 6]
+    qnlpc("train", "train.txt", "--kind", "waves", *options, "-o", "m")
+    test = topical(12, seed=1)
+    found = Model.load("m").predict([text for text, _ in test])
+    assert np.mean([abs(each.label - scores[topic]) for each, (_, topic) in zip(found, test)]) < 0.25
+    bag = ["train", "train.txt", "--kind", "quantum-bow", "-o", "bag"]
+    assert "look like scores" in qnlpc(*bag, status=1).err
+    assert "not real values" in qnlpc(*bag, "--task", "real", status=2).err
+    qnlpc(*bag, "--task", "classes")
+    assert Model.load("bag").labels == ("0.5", "1.5", "2.5")
+
+
+def test_a_class_weight_moves_the_answer_to_a_doubtful_text():
+    rows = [("soup", "a"), ("soup", "a"), ("soup", "b")] * 4
+    options = {"kind": "waves(dimension=4,dropout=0,cooling=0.95)", "epochs": 60, "learning_rate": 0.03}
+    for weights, wanted in ((None, 1 / 3), ("b=6", 3 / 4)):
+        found = train(rows, class_weight=weights, **options).predict("soup")[0]
+        assert found.probabilities[1] == pytest.approx(wanted, abs=0.05)
+
+
+def test_a_kind_stands_beside_the_baseline(qnlpc, write, topical):
+    write("train.txt", [row[::-1] for row in topical(45)])
+    assert "logistic" in qnlpc("train", "train.txt", "--kind", "quantum-bow", "--baseline", "-o", "m").out

@@ -29,6 +29,10 @@ def shaken(model):
     return network, [torch.tensor(table.rows(text)) for text in TEXTS], Batch.of(list(map(table.rows, TEXTS)))
 
 
+def trace(network, rows):
+    return (len(rows) / 16) ** float(network.growth)
+
+
 def density_matrix(states, log_weights):
     weights = np.exp(log_weights) / np.exp(log_weights).sum()
     return sum(p * np.outer(state, state.conj()) for p, state in zip(weights, states))
@@ -50,7 +54,9 @@ def test_cnm_measures_what_explicit_density_matrices_give(questions, vectors, wa
             starts = range(max(1, len(rows) - size + 1))
             mixtures = [density_matrix(states[i : i + size], log_weights[i : i + size]) for i in starts]
             assert [np.trace(rho) for rho in mixtures] == pytest.approx([1] * len(starts))
-            assert np.allclose(row, [max((v.conj() @ rho @ v).real for rho in mixtures) for v in basis])
+            assert np.allclose(
+                row / trace(network, rows), [max((v.conj() @ rho @ v).real for rho in mixtures) for v in basis]
+            )
 
 
 def test_probes_measure_the_candidate_with_the_querys_words(questions, vectors):
@@ -68,7 +74,7 @@ def test_probes_measure_the_candidate_with_the_querys_words(questions, vectors):
 
 def test_nnqlm_multiplies_the_two_density_matrices(questions, vectors):
     network, texts, batch = shaken(train(questions(4), kind="nnqlm-1", vectors=vectors, epochs=1))
-    rhos = [density_matrix(*(part.numpy() for part in network.words(rows))) for rows in texts]
+    rhos = [trace(network, rows) * density_matrix(*(part.numpy() for part in network.words(rows))) for rows in texts]
     left, right = network.factors(batch, batch, torch.tensor([2, 0, 0]))
     assert np.allclose(left.mT @ right, [rhos[2] @ rhos[0], rhos[0] @ rhos[1], rhos[0] @ rhos[2]])
 
@@ -130,8 +136,23 @@ def test_train_rank_and_explain(qnlpc, write, questions, vectors, tmp_path):
     assert "no circuits" in qnlpc("compile", "text.txt", "--model", "m", status=2).err
 
 
-def test_texttn_learns_several_classes(topical, vectors):
-    model, test = train(topical(90), kind="texttn", vectors=vectors, learning_rate=0.02), topical(30, seed=1)
+def test_waves_are_the_mean_of_complex_exponentials(topical, vectors):
+    network, texts, batch = shaken(train(topical(12), kind="waves", vectors=vectors, epochs=1))
+    for rows, found in zip(texts, network(batch)):
+        r, omega = (part.numpy() for part in network.waves(rows))
+        mean = np.mean([r[t] * np.exp(1j * omega[t] * t) for t in range(len(rows))], 0)
+        assert np.allclose(found, network.labels(torch.tensor(10 * (mean.real + mean.imag))))
+
+
+def test_waves_tell_word_order():
+    rows = [("owls hunt mice", "wild"), ("mice hunt owls", "odd")]
+    model = train(rows * 8, kind="waves(dimension=16,cooling=1)", epochs=60, learning_rate=0.05)
+    assert [each.label for each in model.predict([text for text, _ in rows])] == ["wild", "odd"]
+
+
+@pytest.mark.parametrize("kind", ["texttn", "waves"])
+def test_a_classifier_learns_several_classes(topical, vectors, kind):
+    model, test = train(topical(90), kind=kind, vectors=vectors, learning_rate=0.02), topical(30, seed=1)
     found = model.predict([text for text, _ in test])
     assert np.mean([each.label == topic for each, (_, topic) in zip(found, test)]) > 0.9
     assert np.isfinite(model.predict("soup " * 5000)[0].probabilities).all()
@@ -173,7 +194,7 @@ def test_a_clue_at_the_end_of_a_long_text_is_read():
     assert [each.label for each in model.predict([text for text, _ in rows[:8]])] == [clue for _, clue in rows[:8]]
 
 
-@pytest.mark.parametrize("kind", RANKERS)
+@pytest.mark.parametrize("kind", [*RANKERS, "qinm"])
 def test_a_ranker_reads_long_candidates_whole(questions, kind):
     query = questions(1)[0][0]
     first, second = train(questions(6), kind=kind, epochs=1).score(

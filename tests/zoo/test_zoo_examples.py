@@ -33,11 +33,11 @@ def test_answer_selection(example, write, questions, vectors):
         write(f"trecqa/{part}.tsv", questions(12, seed))
     rows = example("answer_selection.py", "--vectors", vectors, "--sets", "trecqa", "--seeds", 1, "--epochs", 1)
     maps = {row[0]: float(row[2].split()[0]) for row in rows}
-    assert len(maps) == 7
+    assert len(maps) == 6
     assert maps["`cnm`"] > maps["`bm25`"]
 
 
-def test_cranfield(example, write, topical):
+def test_cranfield(example, write, topical, vectors):
     def records(rows):
         return [[f".I {10 * number}\n.W\n{text}"] for number, (text, _) in enumerate(rows, 1)]
 
@@ -45,8 +45,8 @@ def test_cranfield(example, write, topical):
     write("cranfield/cran.all.1400", records(documents))
     write("cranfield/cran.qry", records(queries))
     write("cranfield/cranqrel", [(q + 1, d + 1, 2 if d % 3 == q % 3 else -1) for q in range(6) for d in range(30)])
-    rows = example("cranfield.py")
-    assert [row[1] for row in rows] == ["Cranfield, 4 queries, MAP"] * 5
+    rows = example("cranfield.py", "--vectors", vectors, "--epochs", 1)
+    assert [row[1] for row in rows] == ["Cranfield, 4 queries, MAP"] * 6
     assert min(float(row[2]) for row in rows) > 0.5
 
 
@@ -54,6 +54,29 @@ def test_sentiment(example, write, topical, vectors):
     write("mr/reviews.pos", [row[:1] for row in topical(30, topics=("food",))])
     write("mr/reviews.neg", [row[:1] for row in topical(30, topics=("sea",))])
     lexicon = write("lexicon.txt", [("soup", 2), ("cake", 1.5), ("reef", -1), ("tide", -3)])
-    texttn, gqlm = example("sentiment.py", "--vectors", vectors, "--sets", "mr", "--folds", 2, "--lexicon", lexicon)
-    assert texttn[1] == "mr accuracy, 2 split(s)"
+    texttn, waves, gqlm = example(
+        "sentiment.py",
+        "--vectors",
+        vectors,
+        "--lexicon-vectors",
+        vectors,
+        "--sets",
+        "mr",
+        "--folds",
+        2,
+        "--lexicon",
+        lexicon,
+    )
+    assert texttn[1] == waves[1] == "mr accuracy, 2 split(s)"
     assert float(gqlm[2].rstrip("%")) > 90
+
+
+def test_conversations(example, write, topical, vectors):
+    for seed, part in enumerate(("train", "dev", "test")):
+        rows = [
+            (f"{text},{'AB'[n % 2]},{topic},{n // 4}",)
+            for n, (text, topic) in enumerate(topical(200 >> 2 * seed, seed))
+        ]
+        write(f"meld/{part}.csv", [("Utterance,Speaker,Sentiment,Dialogue_ID",), *rows])
+    [qin] = example("conversations.py", "--vectors", vectors, "--kinds", "qin", "--seeds", 1, "--epochs", 12)
+    assert float(qin[2].rstrip("%")) > 90 and qin[4] == "100.0% logistic regression"
