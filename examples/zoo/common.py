@@ -45,8 +45,11 @@ def logistic_regression(train: list[tuple[str, str]], test: list[tuple[str, str]
     """The baseline's accuracy, on tf-idf of words and pairs of words."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
+    from sklearn.multiclass import OneVsRestClassifier
     from sklearn.pipeline import make_pipeline
 
     features = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    pipeline = make_pipeline(features, LogisticRegression(C=10, solver="liblinear", random_state=0))
+    pipeline = make_pipeline(
+        features, OneVsRestClassifier(LogisticRegression(C=10, solver="liblinear", random_state=0))
+    )
     return float(pipeline.fit(*zip(*train)).score(*zip(*test)))

@@ -148,7 +148,7 @@ class NeuralClassifier(Neural, Classifier):
         return self._each(network, table, [item.words for item in items])
 
     def _order(self, items: Sequence[Item], rng: np.random.Generator) -> Indices:
-        """The order that is cut into batches. Far longer texts go apart, to spare padding; but lengths must mix to learn."""
+        """The order that is cut into batches. Lengths mix, which learning needs, but far longer texts go apart."""
         return np.argsort([len(item.words) for item in items] * rng.lognormal(0, 1, len(items)))
 
     def _losses(

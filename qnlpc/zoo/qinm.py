@@ -24,7 +24,7 @@ class QINM(NeuralRanker):
     name = "qinm"
     learning_rate = 0.001
     epochs = 3
-    paces: ClassVar = {"saturation": 10, "words.sharpness": 10}
+    paces: ClassVar = {"saturation": 10, "words.sharpness": 10, "exact": 10}
     usual_word_rate = 10.0
 
     dimension: int = bounded(16, 1, 300)
@@ -83,6 +83,8 @@ class Interference(Matcher):
         for inputs, outputs in zip((2 * side + 1, *kind.hidden), kind.hidden):
             layers += [nn.Linear(inputs, outputs), nn.Tanh()]
         self.score = nn.Sequential(*layers, nn.Linear(kind.hidden[-1], 1, bias=False))
+        # The shared words' axis also counts directly, so that training starts from a fair ranking.
+        self.exact = nn.Parameter(torch.ones(1))
 
     def systems(self, queries: Batch, documents: Batch, owners: Tensor) -> tuple[Tensor, Tensor]:
         """Σ gₐ|qₐ⟩ with the gates g of the query's words, and Σ wᵢ|dᵢ⟩ with the document's tf-idf weights w."""
@@ -108,7 +110,7 @@ class Interference(Matcher):
         attention = _pooled(self.merge(_pooled(maps)))[:, 0]
         diagonal = rho.diagonal(dim1=1, dim2=2)
         read = [(query[:, None] @ attention)[:, 0], diagonal, diagonal.sum(1, keepdim=True)]
-        return 10 * self.score(torch.cat(read, 1))[:, 0]
+        return self.score(torch.cat(read, 1))[:, 0] + 10 * self.exact * (diagonal[:, -1] + 1e-4).sqrt()
 
 
 def reduced(query: Tensor, document: Tensor) -> Tensor:

@@ -65,7 +65,7 @@ def test_columns_are_named_by_option_and_a_speaker_is_otherwise_a_label(tmp_path
 def test_a_long_conversation_keeps_only_its_last_turns():
     last = dialogue("long", [("Ann", f"turn {number}") for number in range(100)])[-1]
     assert [text for _, text in last.turn.earlier] == [f"turn {number}" for number in range(83, 99)]
-    with pytest.raises(InputError, match="expected .speaker, text."):
+    with pytest.raises(InputError, match=r"expected \(speaker, text\)"):
         dialogue("bare", ["Hello"])
 
 
