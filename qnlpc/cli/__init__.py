@@ -58,7 +58,7 @@ def execute(arguments: Sequence[str]) -> int:
         return 2
     except Stop as stop:
         say(stop.message)
-        return 0
+        return stop.status
     except QnlpcError as error:
         complain(error)
         return 2 if isinstance(error, UsageError) else 1
