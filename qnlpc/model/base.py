@@ -87,7 +87,7 @@ class ModelKind:
         """What a user should know before trusting this model, as it is to be used. Raises if it cannot be."""
         return None
 
-    def predict(self, model: Model, texts: Iterable[str] | str, backend: str | None) -> list[Prediction]:
+    def predict(self, model: Model, texts: Iterable[str] | str, backend: Any, **settings: Any) -> list[Prediction]:
         raise self.refusal()
 
     def score(self, model: Model, pairs: Iterable[tuple[str, str]]) -> list[float]:
@@ -133,9 +133,12 @@ class Model:
         angle_map = AngleMap.restored(self.details["map"], self.arrays["map.mean"], self.arrays["map.weights"])
         return TrainedAngles(self.vocabulary, values, angle_map, self.definition.ansatz)
 
-    def predict(self, texts: Iterable[str] | str, backend: str | None = None) -> list[Prediction]:
-        """One prediction for each text."""
-        return self.kind.predict(self, texts, backend)
+    def predict(self, texts: Iterable[str] | str, backend: Any = None, **settings: Any) -> list[Prediction]:
+        """One prediction for each text, exactly or on any backend that a `Sampler` takes.
+
+        The keywords are the fields of `DeviceSettings`, such as `shots`, and the sampler's `confirm`.
+        """
+        return self.kind.predict(self, texts, backend, **settings)
 
     def score(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
         """How well each candidate suits its query, for a model that ranks."""

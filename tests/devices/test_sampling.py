@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from oracles import circuit_weights
 
-from qnlpc import Compiler, DeviceSettings, Sampler
+from qnlpc import Compiler, DeviceSettings, Sampler, train
 from qnlpc.angles import SeededAngles
 from qnlpc.backends.devices import Device, Limits, open_device
 from qnlpc.backends.devices.forked import interruptibly
 from qnlpc.ir.circuit import Angle, Circuit, Op
-from qnlpc.ir.errors import LimitError
+from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.ir.gates import GATES
+from qnlpc.sampling.budget import NotApproved
 from qnlpc.sampling.results import NoShotSurvived
 from qnlpc.sampling.shots import draw_counts, wilson_interval
 
@@ -274,6 +275,24 @@ def test_trained_on_the_jit_predicts_the_same_on_a_device(qnlpc, tmp_path):
     sampled = qnlpc("predict", "data.jsonl", "--model", "model", "--json", "--backend", "aer").rows
     for ours, theirs in zip(sampled, exact, strict=True):
         assert ours["probabilities"] == pytest.approx(theirs["probabilities"], abs=2 / ours["kept"] ** 0.5)
+
+
+@pytest.mark.usefixtures("logged_in")
+def test_a_model_predicts_on_a_backend_from_python(qnlpc, services, tmp_path):
+    model, text = train([("owls hunt mice", "wild"), ("cats drink milk", "tame")], epochs=20), "owls drink milk"
+    model.save(tmp_path / "model")
+    (tmp_path / "text.txt").write_text(text)
+    for backend in ("jit", "aer"):
+        [ours] = model.predict(text, backend, shots=300, shot_seed=4)
+        options = ["--backend", backend, "--shots", 300, "--shot-seed", 4, "--json"]
+        [row] = qnlpc("predict", "text.txt", "--model", "model", *options).rows
+        assert (ours.result.counts.tolist(), ours.label) == (row["counts"], row["label"])
+    with pytest.raises(NotApproved):
+        model.predict(text, "H2-1", shots=100)
+    assert model.predict(text, "H2-1", shots=100, confirm=lambda question: True)[0].result.shots == 100
+    assert len(services.jobs) == 1
+    with pytest.raises(UsageError, match="did you mean 'shots'"):
+        model.predict(text, shot=100)
 
 
 def test_the_example(checkout, capsys):
