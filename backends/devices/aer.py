@@ -68,11 +68,11 @@ def measured_to_qiskit(steps: Sequence[Step], width: int) -> QuantumCircuit:
     return circuit
 
 
-def standard_gates(names: Iterable[str]) -> list[str]:
+def standard_gates(names: Iterable[str]) -> tuple[str, ...]:
     """Those that Qiskit's transpiler takes as basis gates."""
     from qiskit.circuit.library import get_standard_gate_name_mapping
 
-    return sorted(get_standard_gate_name_mapping().keys() & set(names))
+    return tuple(sorted(get_standard_gate_name_mapping().keys() & set(names)))
 
 
 def instructions(circuit: QuantumCircuit) -> Iterator[Instruction]:

@@ -115,7 +115,7 @@ class AerModelEmulator(NoisyEmulator):
         from qiskit.transpiler import TranspilerError, generate_preset_pass_manager
 
         self.check_width(circuit.width)
-        gates = standard_gates(self.model.basis_gates)
+        gates = list(standard_gates(self.model.basis_gates))
         try:
             return generate_preset_pass_manager(1, basis_gates=gates).run(to_qiskit(circuit))
         except TranspilerError as error:

@@ -16,7 +16,7 @@ from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.ir.gates import GATES
 
 if TYPE_CHECKING:
-    from qiskit import QuantumCircuit
+    from qiskit.circuit import CircuitInstruction, QuantumCircuit
     from qiskit_aer.noise import NoiseModel
 
 
@@ -30,20 +30,17 @@ class AerErrors:
     def applied(self, program: QuantumCircuit) -> list[Step]:
         """As in Aer, an error follows its gate or reset, and comes before its measurement."""
         steps: list[Step] = []
+        numbers = {qubit: number for number, qubit in enumerate(program.qubits)}
         for each in program.data:
-            if each.name in ("barrier", "delay"):
-                continue
-            qubits = tuple([program.find_bit(qubit).index for qubit in each.qubits])
-            error = self._of_gate(each.name, qubits)
+            name, qubits = each.name, tuple([numbers[qubit] for qubit in each.qubits])
+            error = self._of_gate(name, qubits)
             if each.clbits:
-                steps += [
-                    *error,
-                    Step(Op(MEASURE, qubits), program.find_bit(*each.clbits).index, self._of_readout(qubits)),
-                ]
-            elif each.name == RESET:
+                bit = program.find_bit(*each.clbits).index
+                steps += [*error, Step(Op(MEASURE, qubits), bit, self._of_readout(qubits))]
+            elif name == RESET:
                 steps += [Step(Op(RESET, qubits)), *error]
-            else:
-                steps += [*map(Step, _gates(each.operation, qubits)), *error]
+            elif name not in ("barrier", "delay"):
+                steps += [*map(Step, _gates(each, qubits)), *error]
         return steps
 
     def _gate_error(self, name: str, qubits: tuple[int, ...]) -> list[Step]:
@@ -64,19 +61,19 @@ class AerErrors:
         return error and Channel.of("misread", error.probabilities[0][1], error.probabilities[1][0])
 
 
-def _gates(operation: Any, qubits: tuple[int, ...]) -> Iterator[Op]:
+def _gates(gate: CircuitInstruction, qubits: tuple[int, ...]) -> Iterator[Op]:
     """One of Qiskit's gates in ours, up to a global phase."""
-    if operation.name in GATES:
-        yield Op(operation.name, qubits, *map(_angle, operation.params))
-    elif not operation.is_parameterized():
-        yield Op(_unitary(operation.to_matrix().tobytes(), len(qubits)), qubits[::-1])
-    elif operation.name == "u":
-        theta, phi, lam = map(_angle, operation.params)
+    if gate.name in GATES:
+        yield Op(gate.name, qubits, *map(_angle, gate.params))
+    elif not gate.is_parameterized():
+        yield Op(_unitary(gate.matrix.tobytes(), len(qubits)), qubits[::-1])
+    elif gate.name == "u":
+        theta, phi, lam = map(_angle, gate.params)
         yield from (Op("rz", qubits, lam), Op("ry", qubits, theta), Op("rz", qubits, phi))
     else:
-        inner = operation.definition
+        inner = gate.operation.definition
         for each in inner.data:
-            yield from _gates(each.operation, tuple([qubits[inner.find_bit(qubit).index] for qubit in each.qubits]))
+            yield from _gates(each, tuple([qubits[inner.find_bit(qubit).index] for qubit in each.qubits]))
 
 
 @cache

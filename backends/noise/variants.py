@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qnlpc.ir.circuit import POSTSELECT, RESET, Circuit, Op, inverted
 from qnlpc.ir.gates import GATES
 
 if TYPE_CHECKING:
-    from qiskit import QuantumCircuit
+    from qiskit.circuit import CircuitInstruction, Gate, QuantumCircuit
 
 # A device does these by changing the phase of later pulses, without error.
 _VIRTUAL = frozenset(["rz", "u1", "p"])
@@ -37,37 +36,39 @@ def varied_circuit(circuit: Circuit, variant: Variant) -> Circuit:
     return replace(circuit, ops=(*ops, *[Op("x", (qubit,)) for qubit in circuit.outputs] * variant.prepared))
 
 
-def varied_qiskit(program: QuantumCircuit, variant: Variant, native: Collection[str]) -> QuantumCircuit:
+def varied_qiskit(program: QuantumCircuit, variant: Variant, native: tuple[str, ...]) -> QuantumCircuit:
     """`native` names the device's gates. The program has been routed, and is not optimised again."""
-    from qiskit.circuit import CircuitInstruction, Gate
     from qiskit.circuit.library import XGate
 
-    @cache
-    def translated(name: str) -> list[Any]:
-        from qiskit import QuantumCircuit, transpile
-
-        alone = QuantumCircuit(1)
-        getattr(alone, name)(0)
-        return [each.operation for each in transpile(alone, basis_gates=list(native), optimization_level=1).data]
-
-    def spelt(gate: Gate, qubits: Any) -> Iterator[CircuitInstruction]:
-        return (CircuitInstruction(each, qubits) for each in ([gate] if gate.name in native else translated(gate.name)))
+    def spelt(gate: Gate, like: CircuitInstruction) -> list[CircuitInstruction]:
+        gates = [gate] if gate.name in native else _translated(gate.name, native)
+        return [like.replace(operation=each, clbits=(), params=each.params) for each in gates]
 
     steps: list[CircuitInstruction] = []
-    ones = set()
+    ones: set[object] = set()
     for step in program.data:
-        if not isinstance(step.operation, Gate):
+        if step.clbits or step.name == RESET:
             if variant.prepared and step.clbits and step.qubits not in ones:
-                steps += spelt(XGate(), step.qubits)
-                ones.add(step.qubits)
-            elif step.name == RESET:
-                ones.discard(step.qubits)
+                steps += spelt(XGate(), step)
+            ones = ones | {step.qubits} if step.clbits else ones - {step.qubits}
             steps.append(step)
         elif variant.prepared is None:
-            folds = 0 if step.name in _VIRTUAL else variant.factor // 2
-            steps += [step, *([*spelt(step.operation.inverse(), step.qubits), step] * folds if folds else [])]
+            steps.append(step)
+            if step.name not in _VIRTUAL:
+                steps += [*spelt(step.operation.inverse(), step), step] * (variant.factor // 2)
     varied = program.copy_empty_like()
     varied.global_phase = 0
     for step in steps:
-        varied.append(step, copy=False)
+        # Qiskit documents this as the fast way to add instructions that are known to be valid.
+        varied._append(step)
     return varied
+
+
+@cache
+def _translated(name: str, native: tuple[str, ...]) -> list[Gate]:
+    """A one-qubit gate without angles, such as X or √X†, in the native gates."""
+    from qiskit import QuantumCircuit, transpile
+
+    alone = QuantumCircuit(1)
+    getattr(alone, name)(0)
+    return [each.operation for each in transpile(alone, basis_gates=list(native), optimization_level=1).data]

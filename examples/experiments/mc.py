@@ -4,7 +4,7 @@ from functools import partial
 
 from protocol import arguments, bits, default, lorenz_labels, published, read, report
 
-given = arguments(__doc__)
+given = arguments(__doc__, ["fake_bogota"])
 training, test = read(given.data / "train.txt"), read(given.data / "test.txt")
 runs = {
     "Published": partial(
@@ -12,4 +12,4 @@ runs = {
     ),
     "Default": partial(default, training, test),
 }
-report(runs, test, given.seeds)
+report(runs, test, given)

@@ -14,7 +14,7 @@ MODEL = {"ansatz": "iqp-lorenz(rotations=1)", "qubits": "n=1,s=0", "layers": 2, 
 GHZ = "subject-rel-pronoun,object-rel-pronoun"
 OBJECT_PRONOUN = parse_type("n.r n n.l.l s.l")
 
-given = arguments(__doc__)
+given = arguments(__doc__, ["fake_bogota"])
 training, test = read(given.data / "train.txt"), read(given.data / "test.txt")
 runs = {
     "Published": partial(
@@ -22,7 +22,7 @@ runs = {
     ),
     "Default": partial(default, training, test),
 }
-report(runs, test, given.seeds)
+report(runs, test, given)
 
 parses = [sentence.parse.pregroup for sentence in Compiler(root="NP").parse([text for text, _ in test])]
 told = sum((OBJECT_PRONOUN in parse.types) == (label == "1") for parse, (_, label) in zip(parses, test))

@@ -41,7 +41,7 @@ def summed_squared_error(probabilities: Any, targets: Any) -> Any:
     return len(targets) * (probabilities - targets)[:, 1] ** 2
 
 
-given, chance = arguments(__doc__, data=False), random.Random(0)
+given, chance = arguments(__doc__, ["fake_montreal", "fake_toronto"], data=False), random.Random(0)
 false, true = (
     chance.sample([(text, str(int(value))) for text, value in sentences() if value == side], 15) for side in (0, 1)
 )
@@ -61,4 +61,4 @@ runs = {
     ),
     "Default": partial(default, training, test, **MODEL),
 }
-report(runs, test, given.seeds)
+report(runs, test, given)

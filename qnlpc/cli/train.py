@@ -39,6 +39,7 @@ def command(
     resume: Annotated[bool | None, Parameter(negative="--no-resume")] = None,
     skip_failures: bool = False,
     backend: str | None = None,
+    noise: str | None = None,
     threads: int | None = None,
     layout: LayoutOptions = None,
     options: ModelOptions = None,
@@ -72,6 +73,8 @@ def command(
         Train on the other sentences when some cannot be read, instead of stopping.
     backend
         jit (the default) or numpy; or, for an optimizer without gradients, any that `qnlpc backends` lists.
+    noise
+        Train and score under the errors of this device, such as fake_kingston, or of a noise model in a .json file.
     threads
         The most threads for the JIT to use. The model is the same with any number.
     """
@@ -80,6 +83,7 @@ def command(
     check_model_output(output)
     reporter = ConsoleReporter()
     running: dict[str, Any] = {"backend": backend, "threads": threads, **(vars(optimisation) if optimisation else {})}
+    running |= {"noise": noise} if noise is not None else {}
     if (device or DeviceSettings()).samples(backend):
         if backend and backend not in EXACT_BACKENDS:
             from qnlpc.backends.devices import entry_for

@@ -30,6 +30,8 @@ class Procedure:
         self._settings, self._note, model = settings, compiler.reporter.note, compiler.model
         if settings.mitigate and device is None:
             raise UsageError("mitigation runs circuits, so it needs a device or an emulator as the backend")
+        if settings.mitigate and model and model.definition is None:
+            raise UsageError(f"a {model.kind.name} model reads its labels from raw counts, so it cannot be mitigated")
         self._mitigation = Mitigation(device, settings) if device and settings.mitigate else None
         self._classes = len(model.task.labels) if model and model.kind.name == DIAGRAM else 0
         if settings.stop_early and not self._classes:

@@ -22,8 +22,10 @@ def test_an_experiment_reports_both_set_ups(checkout, tmp_path, name):
         (tmp_path / f"{part}.txt").write_text("\n".join(CORPORA[name]))
     data = ["--data", tmp_path] if CORPORA[name] else []
     command = [sys.executable, checkout / f"examples/experiments/{name}.py", "--seeds", "1", *data]
+    command += ["--noise"] * (name != "mc")
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    training_errors = dict(re.findall(r"\| (Published|Default) \| ([\d.]+)", done.stdout))
+    training_errors = dict(re.findall(r"\| (Published|Default) \| none \| ([\d.]+)", done.stdout))
     assert training_errors.keys() == {"Published", "Default"}
     assert float(training_errors["Default"]) < 15
+    assert done.stdout.count("| fake_bogota |") == (2 if name == "mc" else 0)
