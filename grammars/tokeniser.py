@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     | (?:mrs?|ms|dr|prof|st|jr|sr|vs|inc|ltd)\.(?![\w.])
     | (?:c\+\+|[cf]\#)(?!\w)
     | ^(?:[:;]-?[()dp]|<3)$                                     # emoticon
-    | ^'(?:s|m|d|re|ve|ll|em|\d\ds?)(?![\w'])                   # a clitic already split, '90s
+    | ^'(?:s|m|d|t|re|ve|ll|em|\d\ds?)(?![\w'])                 # a clitic already split, '90s
     | (?:^[\#@]|^-(?=\d)|^\.(?=\d))?
       {_LETTER}+(?:(?:[-'&]|(?<=\d)[.,:/](?=\d)|\.(?=(?:com|org|net|edu|gov)\b)){_LETTER}+)*
     | {_FLAG_HALF}{{2}}

@@ -1,6 +1,5 @@
 """How a head's phrase takes each kind of dependent. The dependent's label decides which of the two is the functor."""
 
-import re
 from collections.abc import Callable
 
 from qnlpc.grammars.english import levels
@@ -14,12 +13,11 @@ from qnlpc.grammars.english.phrases import (
     Constituent,
     clause,
 )
-from qnlpc.grammars.english.restructuring import ADVERB_TAGS, SUBJECTS, VERB_TAGS, Structure
+from qnlpc.grammars.english.restructuring import ADVERB_TAGS, SUBJECTS, VERB_TAGS, Structure, steering_role
 from qnlpc.grammars.english.skeleton import ADJECTIVE, NP, PP, Link, N, S, Skeleton
 from qnlpc.ir.categories import FORWARD, atom, functor
 
 _JOINING_MARKS = frozenset({",", ";", ":", "-", "--", "–", "—", "...", "…", "/", ".", "!", "?"})
-_COMPARES = re.compile(r"\(\(s:adj\\np\)/.+\)/\(s:adj\\np\)")  # "as tall as", "too tall to"
 _WH_QUESTION, _EMBEDDED_QUESTION = atom("S", "wq"), atom("S", "qem")
 
 
@@ -57,7 +55,7 @@ class Attacher:
             phrase.be_taken(adverb, ADJECTIVE, is_rigid=False, fills=False)
         elif phrase.category is not ADJECTIVE or phrase.gap or self.labels[phrase.head] in ("advmod", "amod"):
             self._modify_phrase_from_left(phrase, adverb)
-        elif _COMPARES.fullmatch(self.structure.supertags[word]) or self.structure.words[word].lower() == "too":
+        elif steering_role(self.structure.supertags[word]) == "compares" or self.structure.words[word].lower() == "too":
             phrase.be_taken(adverb, ADJECTIVE, is_rigid=phrase.is_rigid, fills=False)
             phrase.is_comparing = True
         else:
@@ -72,6 +70,11 @@ class Attacher:
             phrase.coerce(N)
             phrase.category = NP if phrase.level > levels.DETERMINER else N
         phrase.be_taken(determiner, NP, is_rigid=phrase.is_rigid, fills=False)
+
+    def _take_exclamation(self, phrase: Constituent, what: Constituent) -> None:
+        phrase.coerce(NP)
+        is_whole = self.labels[phrase.head] in ("root", "parataxis")
+        phrase.be_taken(what, DECLARATIVE if is_whole else NP, is_rigid=False, fills=False)
 
     def _take_preposition(self, phrase: Constituent, preposition: Constituent) -> None:
         if not phrase.is_rigid and phrase.category is ADJECTIVE:
@@ -118,6 +121,8 @@ class Attacher:
         phrase.close_gap()
         complement.close_gap()
         complement.leave_noun_level()
+        if self.labels[complement.head] == "ccomp" and complement.category.type == PREDICATE.type:
+            complement.coerce(DECLARATIVE)
         phrase.node = self.join(Link.TAKES_LEFT, complement.node, phrase.node, complement.category)
 
     def _take_measure(self, phrase: Constituent, measure: Constituent) -> None:
@@ -164,6 +169,8 @@ class Attacher:
     def _take_clause(self, phrase: Constituent, subordinate: Constituent) -> None:
         if levels.is_clausal_argument(phrase, subordinate):
             self._take_complement(phrase, subordinate)
+        elif self.labels[subordinate.head] == "advcl":
+            self._take_oblique(phrase, subordinate)  # "good at swimming"
         else:
             self._modify_from_right(phrase, subordinate)
 
@@ -230,10 +237,11 @@ def _table(*rows: tuple[_Attach, str]) -> dict[str, _Attach]:
 
 _LEFT = _table(
     (Attacher._modify_from_left, "amod compound nummod nmod flat acl cc:preconj compound:prt"),
-    (Attacher._modify_phrase_from_left, "det:predet obl obl:agent advcl discourse vocative parataxis"),
+    (Attacher._modify_phrase_from_left, "det:predet obl obl:agent advcl discourse vocative parataxis reports"),
     (Attacher._take_adverb, "advmod"),
     (Attacher._take_measure, "obl:unmarked nmod:unmarked"),
     (Attacher._take_determiner, "det nmod:poss"),
+    (Attacher._take_exclamation, "exclaims"),
     (Attacher._take_preposition, "case"),
     (Attacher._take_auxiliary, "aux aux:pass cop inverted"),
     (Attacher._take_marker, "mark"),
@@ -251,7 +259,7 @@ _RIGHT = _table(
     (Attacher._take_free_relative, "free-relative"),
     (Attacher._take_possessive, "case"),
     (Attacher._modify_from_right, "nmod nmod:unmarked obl:unmarked acl:relcl advmod amod"),
-    (Attacher._modify_from_right, "compound compound:prt flat det discourse vocative"),
+    (Attacher._modify_from_right, "compound compound:prt flat det discourse vocative reports"),
     (Attacher.conjoin, "conj"),
     (Attacher._appose, "appos"),
     (Attacher._juxtapose, "parataxis"),

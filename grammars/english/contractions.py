@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from qnlpc.grammars.english.dependencies import CONTRACTED_CLAUSE, ROOT, DependencyTree, is_mark
 from qnlpc.grammars.english.restructuring import VERB_TAGS
 from qnlpc.grammars.tokeniser import split_clitics
 
 _NO_APOSTROPHE = re.compile(r"(can)(not)|(do|does|did|is|are|was|were|ca|has|have|[cw]ould|should)(nt)", re.IGNORECASE)
+_CUT_NEGATIONS = frozenset({"'t", "’t", "'T", "’T"})
 
 
 @lru_cache(maxsize=1 << 16)
@@ -20,6 +22,16 @@ def parts_of(token: str) -> tuple[str, ...]:
         return (token,)
     parts = tuple(split_clitics(token))
     return (token,) if any(map(is_mark, parts)) else parts
+
+
+def parts_of_line(tokens: Sequence[str]) -> list[str]:
+    """Each token's parts in turn. A negation that was cut at its apostrophe, as in `don 't`, is respelt `do n't`."""
+    parts = list(chain.from_iterable(map(parts_of, tokens)))
+    if not _CUT_NEGATIONS.isdisjoint(parts):
+        for place in range(1, len(parts)):
+            if parts[place] in _CUT_NEGATIONS and parts[place - 1][1:].endswith(("n", "N")):
+                parts[place - 1 : place + 1] = parts[place - 1][:-1], "n't"
+    return parts
 
 
 def rejoin(tokens: Sequence[str], tree: DependencyTree, supertags: list[str]) -> tuple[DependencyTree, list[str]]:

@@ -1,7 +1,14 @@
 """How tightly a dependent binds to its head: the lower level is attached first, the left on a tie."""
 
 from qnlpc.grammars.english.phrases import EMBEDDED, TO_INFINITIVE, Constituent
-from qnlpc.grammars.english.restructuring import ADJECTIVE_TAGS, ADVERB_TAGS, VERB_TAGS, Structure
+from qnlpc.grammars.english.restructuring import (
+    ADJECTIVE_TAGS,
+    ADVERB_TAGS,
+    VERB_TAGS,
+    WH_TAGS,
+    Structure,
+    steering_role,
+)
 from qnlpc.grammars.english.skeleton import N
 
 (
@@ -43,6 +50,8 @@ _OF_THE_PREDICATE = frozenset({"obl", "obl:unmarked", "advcl", "advmod", "csubj"
 
 def on_the_left(structure: Structure, head: int, dependent: int) -> int:
     label = structure.labels[dependent]
+    if label == "exclaims" or (label in ("det", "nmod:poss") and structure.tags[dependent] in WH_TAGS):
+        return COMPLEMENT + 1  # The wh-word of "what kind of tea" takes the rest of the clause, so it goes last.
     if label in _ON_THE_LEFT:
         return _ON_THE_LEFT[label]
     if label == "mark":
@@ -65,9 +74,19 @@ def on_the_right(structure: Structure, phrase: Constituent, other: Constituent, 
         is_close = label == "obl" or (label == "advcl" and other.category is not EMBEDDED)
         is_nominal = tag not in ADJECTIVE_TAGS and tag not in ADVERB_TAGS
         return COPULA if is_nominal or is_set_off or not is_close else COMPLEMENT
-    if label in ("parataxis", "discourse", "vocative"):
+    if label in ("parataxis", "reports", "discourse", "vocative"):
+        return CLAUSE
+    if label in _OF_THE_PREDICATE and _follows_quotation(structure, phrase.head, other.head):
         return CLAUSE
     return WORD if label in ("fixed", "nummod", "compound") else COMPLEMENT
+
+
+def _follows_quotation(structure: Structure, verb: int, modifier: int) -> bool:
+    """In "'Go,' she said sadly" the adverb modifies the whole, which keeps its category narrow."""
+    labels = structure.labels
+    if all(labels[word] != "ccomp" for word in structure.before[verb]):
+        return False
+    return all(labels[word] in _OF_THE_PREDICATE for word in structure.after[verb] if word > modifier)
 
 
 def of_conjunct(structure: Structure, head_tag: str, conjunct: Constituent) -> int:
@@ -83,11 +102,12 @@ def is_argument(structure: Structure, phrase: Constituent, oblique: Constituent)
     """Whether a prepositional phrase completes its head, rather than modifying it."""
     if phrase.level >= COPULA:
         return False
-    preposition = next((word for word in structure.before[oblique.head] if structure.labels[word] == "case"), None)
+    before = structure.before[oblique.head]
+    preposition = next((word for word in before if structure.labels[word] in ("case", "mark")), None)
     if preposition is None:
         return False
     if supertag := structure.supertags[preposition]:
-        return supertag.startswith("pp/")
+        return steering_role(supertag) == "argument"
     return structure.words[preposition].lower() in ("of", "to", "from", "about", "into", "than")
 
 

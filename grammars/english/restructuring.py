@@ -2,10 +2,13 @@
 
 Besides UD's labels the result has `inverted` (an auxiliary that holds the subject following it),
 `filler` (a wh-phrase or a topic, which takes the rest of its clause), `wh-subject`, `stranded`
-(a preposition whose object is the gap) and `free-relative`. Punctuation is left out.
+(a preposition whose object is the gap), `free-relative`, `exclaims` (the first word of "what a day") and
+`reports` (a clause such as "she said", after or inside its quotation). Punctuation is left out.
 """
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from qnlpc.grammars.english.dependencies import ROOT, DependencyTree
 from qnlpc.grammars.english.skeleton import ADJECTIVE, NP, PP
@@ -19,14 +22,32 @@ ADVERB_TAGS = frozenset({"RB", "RBR", "RBS", "WRB", "IN", "RP", "TO"})
 # Only these words' supertags are consulted.
 STEERING_TAGS = ADVERB_TAGS | {"WP", "JJR"}
 
-_RESHAPED = ("fixed", "cop", "aux", "aux:pass", "obj", "obl:unmarked", "acl:relcl", "compound", "amod")
-_WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
+_RESHAPED = ("parataxis", "fixed", "cop", "aux", "aux:pass", "obj", "obl:unmarked", "acl:relcl", "compound", "amod")
+WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
 _FRONTABLE = frozenset({"obj", "iobj", "obl", "obl:unmarked", "obl:agent", "nmod", "advmod", "xcomp", "mark"})
 _OF_THE_CLAUSE = frozenset({"mark", "cc", "discourse", "advcl", "parataxis", "vocative", "obl"})
 _ATTRIBUTIVE = frozenset({"compound", "amod", "nummod", "obl:unmarked", "nmod:unmarked"})
+_REPORTING_VERBS = frozenset(
+    {"say", "says", "said", "asks", "asked", "replies", "replied", "adds", "added", "writes", "wrote", "explains"}
+    | {"explained", "answered", "shouted", "whispered", "cried", "think", "thinks", "thought", "guess", "suppose"}
+)
 _NEGATIONS = frozenset({"not", "n't", "n’t", "nt"})
 # A relative clause on these nouns is usually whole: "the way she walks".
 _ADVERBIAL_NOUNS = frozenset({"way", "time", "day", "year", "moment", "reason", "place"})
+
+
+_STEERING_ROLES = {
+    "argument": re.compile(r"pp/"),
+    "after-verb": re.compile(r"\(s\\np\)\\\(s\\np\)"),
+    "compares": re.compile(r"\(\(s:adj\\np\)/.+\)/\(s:adj\\np\)$"),  # "as tall as", "too tall to"
+    "wh-subject": re.compile(r"s:wq/\(s:dcl\\np\)"),
+}
+
+
+@lru_cache(maxsize=1024)
+def steering_role(supertag: str) -> str:
+    """All that the conversion asks of a supertag. It is empty only where there is no supertag."""
+    return next((role for role, pattern in _STEERING_ROLES.items() if pattern.match(supertag)), supertag and "other")
 
 
 class Structure:
@@ -47,13 +68,16 @@ class Structure:
                     special[label].append(word)
         for word in special["fixed"]:
             self._unpack_fixed(word)
+        for word in special["parataxis"]:
+            if self.words[word].lower() in _REPORTING_VERBS:
+                self._mark_report(word)
         for word in special["acl:relcl"]:
             self._complete_relative(word)
         for word in special["cop"]:
             self._promote_copula(word)
-        if not _WH_TAGS.isdisjoint(self.tags):
+        if not WH_TAGS.isdisjoint(self.tags):
             for word, tag in enumerate(self.tags):
-                if tag in _WH_TAGS and self.labels[word] != "punct":
+                if tag in WH_TAGS and self.labels[word] != "punct":
                     self._front(word)
         for word in special["obj"]:
             if word < self.heads[word] and self.labels[word] == "obj":
@@ -85,8 +109,16 @@ class Structure:
         """In "because of rain", `of` takes the noun and `because` takes the result."""
         head = self.heads[word]
         is_last = self.after[head][-1:] == [word] and word < self.heads[head]
-        if is_last and self.labels[head] in ("case", "mark"):
+        if word - 1 in self.after[head] and self.tags[word - 1] == "CC":  # "whether or not" is a coordination
+            self._move(word - 1, word, "cc")
+            self.labels[word] = "conj"
+        elif is_last and self.labels[head] in ("case", "mark"):
             self._move(word, self.heads[head], self.labels[head])
+
+    def _mark_report(self, verb: int) -> None:
+        labels = {self.labels[word] for word in self.before[verb] + self.after[verb]}
+        if "nsubj" in labels and labels.isdisjoint({"obj", "ccomp", "xcomp"}):
+            self.labels[verb] = "reports"
 
     def _flatten(self, modifier: int) -> None:
         """CCGbank leaves the words before a noun flat, each an N/N; only an adverb modifies a modifier."""
@@ -125,8 +157,11 @@ class Structure:
     def _front(self, wh_word: int) -> None:
         """Find the phrase that a wh-word begins, and make it take the clause that follows."""
         phrase, heads, labels = wh_word, self.heads, self.labels
+        is_before_article = wh_word + 1 < len(heads) and self.words[wh_word + 1].lower() in ("a", "an")
+        if is_before_article and wh_word < heads[wh_word] == heads[wh_word + 1] and labels[wh_word].startswith("det"):
+            labels[wh_word] = "exclaims"
         while phrase < heads[phrase] and (
-            labels[phrase] in ("det", "nmod:poss", "amod", "nummod", "det:predet")
+            labels[phrase] in ("det", "nmod:poss", "amod", "nummod", "det:predet", "exclaims")
             or (
                 labels[phrase] == "advmod"
                 and heads[phrase] == phrase + 1
@@ -145,7 +180,7 @@ class Structure:
         if self.before[wh_word + 1] == [wh_word] and labels[wh_word] == "advmod" and heads[wh_word + 1] == phrase:
             self._move(wh_word, phrase, "det")  # how [many people]
         has_preposition = any(labels[word] == "case" for word in self.before[phrase])
-        if label == "nsubj" or (label == "xcomp" and self.supertags[wh_word].startswith(r"s:wq/(s:dcl\np)")):
+        if label == "nsubj" or (label == "xcomp" and steering_role(self.supertags[wh_word]) == "wh-subject"):
             labels[phrase] = "wh-subject"
         elif label == "xcomp":
             tag = self.tags[phrase]
@@ -200,7 +235,7 @@ class Structure:
         if self.words[adverb].lower() in _NEGATIONS:
             return True
         if self.supertags[adverb]:
-            return self.supertags[adverb].startswith(r"(s\np)\(s\np)")
+            return steering_role(self.supertags[adverb]) == "after-verb"
         return adverb + 1 != head or self.tags[head] in VERB_TAGS
 
     def _open_bare_relative(self, clause: int) -> None:
@@ -209,7 +244,7 @@ class Structure:
         labels = {self.labels[word] for word in self.before[clause]}
         if self.labels[clause] != "acl:relcl" or clause < noun or "filler" in labels or "wh-subject" in labels:
             return
-        if self.tags[noun] in _WH_TAGS:
+        if self.tags[noun] in WH_TAGS:
             self.labels[clause] = "free-relative"
         if "nsubj" in labels and self.tags[noun] != "WRB" and self.words[noun].lower() not in _ADVERBIAL_NOUNS:
             self._place_gap(clause, NP, certain=False)
