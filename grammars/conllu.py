@@ -1,22 +1,36 @@
-"""Read English Universal Dependencies trees in CoNLL-U, and convert them to CCG."""
+"""Read English Universal Dependencies trees in CoNLL-U and convert them to CCG, and write the parser's own."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby, islice
 from typing import NamedTuple
 
+from qnlpc.grammars.english.analysis import likeliest_supertags
 from qnlpc.grammars.english.conversion import convert
 from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, is_mark, simplified
-from qnlpc.ir.derivation import Derivation
+from qnlpc.grammars.english.network import WEIGHTS
+from qnlpc.grammars.english.parser import load_network
+from qnlpc.ir.derivation import Dependencies, Derivation
 from qnlpc.ir.errors import InputError, Location
 
 MAX_WORDS = 400
+_BATCH = 1024
 
-_ID, _FORM, _, _UPOS, _XPOS, _FEATURES, _HEAD, _LABEL, _, _ = range(10)
+_ID, _FORM, _, _UPOS, _XPOS, _FEATURES, _HEAD, _LABEL, _, _MISC = range(10)
 _PENN_TAGS = {
     "ADJ": "JJ", "ADP": "IN", "ADV": "RB", "AUX": "VBZ", "DET": "DT", "INTJ": "UH", "NUM": "CD",
     "PART": "TO", "PRON": "PRP", "SCONJ": "IN", "VERB": "VBZ",
 }  # fmt: skip
 _WH_TAGS = {"ADV": "WRB", "DET": "WDT", "PRON": "WP"}
+_UNIVERSAL_TAGS = {
+    "NNP": "PROPN", "NN": "NOUN", "PRP+": "VERB", "PRP": "PRON", "WP": "PRON", "EX": "PRON", "VB": "VERB",
+    "MD": "AUX", "JJ": "ADJ", "AFX": "ADJ", "RB": "ADV", "WRB": "ADV", "IN": "ADP", "RP": "ADP", "TO": "PART",
+    "POS": "PART", "DT": "DET", "PDT": "DET", "WDT": "DET", "CD": "NUM", "CC": "CCONJ", "UH": "INTJ", "SYM": "SYM",
+    "$": "SYM", "NFP": "SYM",
+}  # fmt: skip
+_SUPERTAG = re.compile(r"(?:^|\|)Supertag=([^|]+)")
 
 
 class _Row(NamedTuple):
@@ -31,7 +45,48 @@ class _Row(NamedTuple):
 def read_conllu(
     text: str, source: str, on_error: Callable[[InputError], None] | None = None
 ) -> Iterator[tuple[int, Derivation]]:
-    """Yield each derivation with its first word's line. With `on_error`, a bad tree is reported and skipped."""
+    """Yield each derivation with its first word's line. With `on_error`, a bad tree is reported and skipped.
+
+    The default parser predicts the supertags that the conversion needs, unless a sentence has its own.
+    """
+    waiting = _trees(text, source, on_error)
+    while batch := list(islice(waiting, _BATCH)):
+        bare = [tree for _, tree, supertags in batch if not any(supertags)]
+        predicted = iter(likeliest_supertags(load_network(WEIGHTS), bare) if bare else [])
+        for line, tree, given in batch:
+            supertags = given if any(given) else next(predicted)
+            yield line, replace(convert(tree, supertags), dependencies=Dependencies(*tree[1:], supertags))
+
+
+def to_conllu(derivation: Derivation, comments: Mapping[str, object]) -> str:
+    """One sentence's block. Punctuation, and any later sentence on the line, hangs from the first root."""
+    if derivation.dependencies is None:
+        raise InputError("this parse has no dependency tree: a lexicon, or a file of derivations, made or changed it")
+    root = derivation.dependencies.labels.index("root")
+    lines = [
+        f"# {name} = {' '.join(value.split()) if isinstance(value, str) else json.dumps(value)}"
+        for name, value in comments.items()
+    ]
+    for word, (form, tag, head, label, supertag) in enumerate(zip(derivation.words, *derivation.dependencies)):
+        if head == ROOT and word != root:
+            head, label = root, "punct" if label == "punct" else "parataxis"
+        misc = f"Supertag={supertag}" if supertag else "_"
+        cells = word + 1, form, "_", _universal_tag(tag, label), tag or "_", "_", head + 1, label, "_", misc
+        lines.append("\t".join(map(str, cells)))
+    return "\n".join(lines) + "\n\n"
+
+
+def _universal_tag(tag: str, label: str) -> str:
+    if label in ("punct", "aux", "aux:pass", "cop"):
+        return "PUNCT" if label == "punct" else "AUX"
+    if tag == "IN" and label == "mark":
+        return "SCONJ"
+    return next((universal for start, universal in _UNIVERSAL_TAGS.items() if tag.startswith(start)), "X")
+
+
+def _trees(
+    text: str, source: str, on_error: Callable[[InputError], None] | None
+) -> Iterator[tuple[int, DependencyTree, list[str]]]:
     lines = enumerate(text.removeprefix("\ufeff").split("\n"), 1)
     for is_blank, block in groupby(lines, lambda numbered: not numbered[1].strip()):
         rows = [
@@ -41,7 +96,8 @@ def read_conllu(
         ]
         try:
             if words := _words(rows):
-                yield words[0].line.line, convert(simplified(_tree(words)))
+                supertags = [found[1] if (found := _SUPERTAG.search(row.cells[_MISC])) else "" for row in words]
+                yield words[0].line.line, simplified(_tree(words)), supertags
         except InputError as error:
             if on_error is None:
                 raise

@@ -58,6 +58,28 @@ class Parse:
         return self.known.glued if isinstance(self.known, Derivation) else any(s.glued for s in self.sentences)
 
     @property
+    def confidence(self) -> float | None:
+        """The parser's estimate of the chance that the diagram is right; for a text, its least sure sentence's."""
+        if isinstance(self.known, Derivation):
+            return self.known.confidence
+        return min([each.confidence for each in self.sentences if each.confidence is not None], default=None)
+
+    @property
+    def doubtful(self) -> bool:
+        return self.known.doubtful if isinstance(self.known, Derivation) else any(s.doubtful for s in self.sentences)
+
+    @property
+    def remarks(self) -> dict[str, object]:
+        """What outputs say of the parse's quality, as JSON. What does not apply is left out."""
+        remarks = {"glued": self.glued or None, "doubtful": self.doubtful or None, "confidence": self.confidence}
+        return {name: value for name, value in remarks.items() if value is not None}
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why a reader should not trust the parse, in words."""
+        return ["glued from pieces"] * self.glued + [f"doubtful, confidence {self.confidence}"] * self.doubtful
+
+    @property
     def derivation(self) -> Derivation:
         if not isinstance(self.known, Derivation):
             raise InputError("this needs a CCG derivation, which this input or reader does not give")

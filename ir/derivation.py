@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -46,20 +46,45 @@ class Step(NamedTuple):
     right: int = -1
 
 
+DOUBTFUL_BELOW = 0.55
+
+
+class Dependencies(NamedTuple):
+    """The dependency tree that a derivation was converted from, a column for each word. A root's head is -1."""
+
+    tags: Sequence[str]
+    heads: Sequence[int]
+    labels: Sequence[str]
+    supertags: Sequence[str]
+
+
 @dataclass(frozen=True, slots=True)
 class Derivation:
     """A binary tree over `words`. Children come before their parent, and the root is last.
 
-    `glued` marks a parse that was joined from pieces, which no grammatical rule combined.
+    `glued` marks a parse that was joined from pieces, which no grammatical rule combined. `confidence` is the
+    parser's estimate of the chance that the whole diagram is right, if it makes one.
     """
 
     words: tuple[str, ...]
     steps: tuple[Step, ...]
     glued: bool = False
+    confidence: float | None = field(default=None, compare=False)
+    dependencies: Dependencies | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < DOUBTFUL_BELOW
 
     @property
     def root(self) -> Category:
         return self.steps[-1].category
+
+    @property
+    def is_rerooted(self) -> bool:
+        """Whether the last step only changes the type of the whole, as `with_root` does."""
+        rule, root, child, _ = self.steps[-1]
+        return rule is Rule.UNARY and root.type != self.steps[child].category.type
 
     def spans(self) -> list[tuple[int, int]]:
         """The first and last word under each step."""
@@ -93,6 +118,13 @@ class Derivation:
                 raise VerificationError(f"step {index} joins phrases that are not adjacent")
         if spans[-1] != (0, len(self.words) - 1):
             raise VerificationError("the root does not cover the words")
+
+
+def with_root(derivation: Derivation, root: Category) -> Derivation:
+    """Give a derivation the output type of `root`, by a unary rule if it has another."""
+    if derivation.root.type == root.type:
+        return derivation
+    return replace(derivation, steps=(*derivation.steps, Step(Rule.UNARY, root, len(derivation.steps) - 1)))
 
 
 def peel(of: Category, count: int) -> tuple[Category, list[Functor]]:

@@ -15,6 +15,7 @@ from qnlpc.definition import Definition
 from qnlpc.definition.resolving import define, require_agreement, sort_passes, supplied_classes
 from qnlpc.frontend import Frontend, Sentence
 from qnlpc.frontend.context import side_of
+from qnlpc.frontend.known_types import KnownTypes, has_other_parser
 from qnlpc.frontend.parsing import commonest_root
 from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Box, Diagram
@@ -77,14 +78,17 @@ class Compiler:
         self.options: Final = replace(asked, ansatz=own.ansatz or asked.ansatz)
         """What was asked for, with any ansatz that the passes name. Training chooses what this leaves open."""
         self.definition: Final = define(asked, own, base or trained)
+        known = None
         if self.model and trained:
             require_agreement(self.definition, trained, self.model.vocabulary.atoms)
             if caveat := self.model.kind.caveat(self.model, self.definition):
                 self.reporter.note(caveat)
+            if has_other_parser(self.model.details, self.definition):
+                known = KnownTypes(self.model.vocabulary.slots)
         self.angles: Final = self.model.angles if self.model else _angles(params, seed)
         self.noise: Final = None if noise is None else _noise(noise)
         self.angles_given: Final = not (model is params is seed is None)
-        self.frontend: Final = Frontend(self.definition, self.manager)
+        self.frontend: Final = Frontend(self.definition, self.manager, known)
         self._level, self._reuse, self._optimisations = level, reuse, None if passes is None else own.optimisations
         self.pipeline: Final = Pipeline(self.manager, self.definition, level, self._optimisations, reuse=reuse)
 
@@ -130,7 +134,7 @@ class Compiler:
 
     def rerooted(self, sentences: Iterable[Sentence]) -> list[Sentence]:
         """Sentences that were parsed before the root was settled, with that root. Failures go to the reporter."""
-        return list(filter(None, (self.frontend.rerooted(sentence, self.reporter) for sentence in sentences)))
+        return list(filter(None, self.frontend.rerooted(list(sentences), self.reporter)))
 
     def layout(self, given: Layout | None = None) -> Layout:
         """How to read a corpus. The model, if there is one, decides what is a label."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from qnlpc.ir.errors import UsageError, suggest
 
@@ -28,8 +28,9 @@ class Options:
 
     lexicon: str | None = None
     """A lexicon file to parse with, in place of the English parser."""
-    parser: Literal["english", "lexicon"] | None = None
-    """With `english`, the lexicon only overrides the English parser on the words that it lists."""
+    parser: str | None = None
+    """english (the default), english-large, which is more accurate and needs torch, lexicon, or an installed
+    parser. With any but lexicon, --lexicon only overrides the words that it lists."""
     pretokenised: bool | None = None
     """Split text at spaces only."""
     lowercase: bool | None = None
@@ -68,10 +69,8 @@ class Options:
                 object.__setattr__(self, name, int(value))
             elif isinstance(value, list):
                 object.__setattr__(self, name, tuple(value))
-            elif name in ("lexicon", "root", "encoder") and not isinstance(value, str):
+            elif name in ("lexicon", "parser", "root", "encoder") and not isinstance(value, str):
                 raise UsageError(f"{name} takes a string, not {value!r:.60}")
-        if self.parser not in (None, "english", "lexicon"):
-            raise UsageError(f"the parser is english or lexicon, not {self.parser!r}")
 
     @classmethod
     def merged(cls, options: Options | None, settings: Mapping[str, Any]) -> Options:

@@ -79,7 +79,7 @@ def test_one_text_that_fails_raises_whatever_the_reporter(checkout):
         (lambda: Compiler(reader=Sim14()), "subclass of Reader"),
         (lambda: Compiler(rewrite=Sim14()), "from diagram to diagram"),
         (lambda: Compiler(reader=3), "dataclass that sets `name`"),
-        (lambda: Compiler(parser="bobcat"), "english or lexicon"),
+        (lambda: Compiler(parser="bobcat"), "no parser .bobcat.*english-large"),
         (lambda: Compiler(seed=1.5), "whole number"),
         (lambda: Compiler(level="3"), "not '3'"),
     ],

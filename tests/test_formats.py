@@ -13,12 +13,15 @@ from qnlpc.similarity import make_pairs, overlaps
 FORMATS = Path(__file__).parent / "formats"
 FIRST = FORMATS / "version-1"
 MODELS = sorted(FORMATS.glob("*/*.model"))
+# The stored results are for the releases' own parses, so a text that they got wrong is given as they parsed it.
+MISPARSED = {unit.text: unit.ir for unit in from_text((FIRST / "misparsed.ir").read_text(encoding="utf-8"))}
 
 
 def check(model, path):
     ((job, rows),) = json.loads(path.with_name("expected.json").read_text())[path.stem].items()
     if job == "predict":
-        for found, row in zip(model.predict([row["text"] for row in rows]), rows, strict=True):
+        given = MISPARSED if "parser_weights" in model.details and not model.definition.reader.reads_texts else {}
+        for found, row in zip(model.predict([given.get(row["text"], row["text"]) for row in rows]), rows, strict=True):
             assert found.label == pytest.approx(row["label"])
             assert found.probabilities == pytest.approx(row["probabilities"], abs=1e-6)
     elif job == "score":

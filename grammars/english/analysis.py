@@ -1,20 +1,23 @@
-"""Predict the dependency trees of many lines at once."""
+"""Predict the dependency trees of many lines at once, and the trees that come next in likelihood."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from qnlpc.grammars.english.contractions import parts_of, rejoin
-from qnlpc.grammars.english.decoding import best_trees
+from qnlpc.grammars.english.contractions import parts_of_line, rejoin
+from qnlpc.grammars.english.decisions import DECIDED, Decisions, Demands, Kind, decide
 from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, is_mark
-from qnlpc.grammars.english.network import Encoding, ParserNetwork
+from qnlpc.grammars.english.features import as_shown
+from qnlpc.grammars.english.network import Floats, Indices, ParserNetwork
 from qnlpc.grammars.english.restructuring import STEERING_TAGS
 
 LONGEST_SENTENCE = 120  # decoding is cubic, so a longer one is cut
 _BATCH_WORDS = 8192
+_BATCH_ARCS = 1 << 20
 _ENDINGS = frozenset(".!?")
 _CLOSERS = frozenset({'"', "”", "’", "''", ")", "]"})
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "vs", "etc", "inc", "ltd"})
@@ -23,25 +26,43 @@ _is_mark = lru_cache(maxsize=1 << 16)(is_mark)
 
 
 class Analysis(NamedTuple):
-    """A line's trees, one per sentence and side by side. `was_cut` tells that one was too long."""
+    """A line's trees, one per sentence and side by side. `was_cut` tells that one was too long.
+
+    `scores` has the log probability of all its heads, of its labels, of its tags and of its supertags.
+    """
 
     tree: DependencyTree
     supertags: list[str]
     was_cut: bool
+    scores: list[float]
+
+
+class Search(NamedTuple):
+    """Where to look for a line's other analyses, which may be up to `margin` nats less likely than the best.
+
+    One is the best without each of the `changes` least likely decisions, and one the best with each of the
+    `main_verbs` likeliest verbs as its root.
+    """
+
+    changes: int
+    main_verbs: int
+    margin: float
 
 
 class _Sentence(NamedTuple):
+    """`places` are the encoding's rows of its words, less punctuation. Adding `shift` finds them in the line."""
+
     line: int
-    start: int
-    words: Sequence[str]
-
-
-class _Decodable(NamedTuple):
-    """`places` are the encoding's rows of a sentence's words, less punctuation. Adding `shift` finds them in `tree`."""
-
     places: list[int]
-    tree: DependencyTree
     shift: int
+
+
+class _Choice(NamedTuple):
+    """What was decided of one sentence: lists of its words' values, a [kind, word] array, and that array's sums."""
+
+    values: list[list[int]]
+    log_probabilities: Floats
+    scores: list[float]
 
 
 def _sentence_ends(words: Sequence[str]) -> Iterator[int]:
@@ -61,71 +82,138 @@ def _cut_point(words: Sequence[str], start: int) -> int:
     return max(ends, key=lambda end: strength.get(words[end - 1], 0))
 
 
-def analyse(network: ParserNetwork, lines: Sequence[Sequence[str]]) -> list[Analysis]:
-    """Tag and parse lines of tokens. Punctuation gets the label `punct` and no head."""
-    analyses, sentences = [], []
-    for line, tokens in enumerate(lines):
-        words = list(chain.from_iterable(map(parts_of, tokens)))
-        start, was_cut = 0, False
-        for end in _sentence_ends(words):
-            while start < end:
-                stop = end if end - start <= LONGEST_SENTENCE else _cut_point(words, start)
-                sentences.append(_Sentence(line, start, words[start:stop]))
-                start, was_cut = stop, was_cut or stop < end
-        count = len(words)
-        analyses.append(
-            Analysis(DependencyTree(words, [""] * count, [ROOT] * count, ["punct"] * count), [""] * count, was_cut)
-        )
-
-    sentences.sort(key=lambda sentence: -len(sentence.words))
-    start = 0
-    while start < len(sentences):
-        batch = sentences[start : start + _BATCH_WORDS // len(sentences[start].words)]
-        _analyse_batch(network, batch, analyses)
-        start += len(batch)
-
-    for line, (tokens, (tree, supertags, was_cut)) in enumerate(zip(lines, analyses)):
-        if "root" not in tree.labels:  # nothing but punctuation: let the first mark stand as a word
-            tree.tags[0], tree.labels[0] = "UH", "root"
-        if len(tree.words) != len(tokens):
-            analyses[line] = Analysis(*rejoin(tokens, tree, supertags), was_cut)
-    return analyses
+def batches(lines: Sequence[Sequence[str]]) -> Iterator[list[int]]:
+    """The lines' numbers, in groups of like length that are small enough to analyse at once."""
+    order, start = sorted(range(len(lines)), key=lambda line: -len(lines[line])), 0
+    while start < len(order):
+        size = max(1, _BATCH_WORDS // len(lines[order[start]]))
+        yield order[start : start + size]
+        start += size
 
 
-def _analyse_batch(network: ParserNetwork, batch: list[_Sentence], analyses: list[Analysis]) -> None:
-    encoding = network.encode([sentence.words for sentence in batch])
-    tags, supertags = _best_tags(network, encoding)
-    offset, decodable = 0, []
-    for sentence in batch:
-        (tree, line_supertags, _), size = analyses[sentence.line], len(sentence.words)
-        tree.tags[sentence.start : sentence.start + size] = tags[offset : offset + size]
-        line_supertags[sentence.start : sentence.start + size] = supertags[offset : offset + size]
-        if places := [place for place, word in enumerate(sentence.words, offset) if not _is_mark(word)]:
-            decodable.append(_Decodable(places, tree, sentence.start - offset))
-        offset += size
-    if decodable:
-        _attach(network, encoding, sorted(decodable, key=lambda sentence: -len(sentence.places)))
+def likeliest_supertags(network: ParserNetwork, trees: Sequence[DependencyTree]) -> list[list[str]]:
+    """The supertags of the words that steer the conversion, for trees that come from elsewhere."""
+    found = [[""] * len(tree.words) for tree in trees]
+    for batch in batches([tree.words for tree in trees]):
+        shown = sorted(((as_shown(trees[line].words), line) for line in batch), key=lambda each: -len(each[0]))
+        best = iter(network.supertag_scores(network.encode([words for words, _ in shown])).argmax(1).tolist())
+        for words, line in shown:
+            for word, supertag in zip(range(len(words)), best):
+                found[line][word] = network.supertags[supertag] if trees[line].tags[word] in STEERING_TAGS else ""
+    return found
 
 
-def _best_tags(network: ParserNetwork, encoding: Encoding) -> tuple[list[str], list[str]]:
-    """Each word's part of speech, and the supertags of the words that steer the conversion."""
-    best_tags = network.tag_scores(encoding).argmax(1)
-    tags, supertags = [network.tags[best] for best in best_tags.tolist()], [""] * len(best_tags)
-    steering = np.array([tag in STEERING_TAGS for tag in network.tags])[best_tags].nonzero()[0]
-    for place, best in zip(steering.tolist(), network.supertag_scores(encoding, steering).argmax(1).tolist()):
-        supertags[place] = network.supertags[best]
-    return tags, supertags
+class Analyser:
+    """Tags and parses one batch of lines. Punctuation gets the label `punct` and no head."""
+
+    def __init__(self, network: ParserNetwork, lines: Sequence[Sequence[str]]) -> None:
+        self.network, self.lines = network, lines
+        self._words = list(map(parts_of_line, lines))
+        self._cut_lines: set[int] = set()
+        pieces = sorted(self._pieces(), key=lambda piece: -len(piece[2]))
+        self.encoding = network.encode([shown for _, _, shown in pieces])
+        self._sentences: list[_Sentence] = []
+        self._of_line: list[list[int]] = [[] for _ in lines]
+        for (line, start, shown), offset in zip(pieces, accumulate((len(each[2]) for each in pieces), initial=0)):
+            if places := [place for place, word in enumerate(shown, offset) if not _is_mark(word)]:
+                self._of_line[line].append(len(self._sentences))
+                self._sentences.append(_Sentence(line, places, start - offset))
+        self._best = self._choose(range(len(self._sentences)))
+
+    def _pieces(self) -> Iterator[tuple[int, int, list[str]]]:
+        """Each sentence's line, its start there, and its words as the network reads them."""
+        for line, words in enumerate(self._words):
+            start = 0
+            for end in _sentence_ends(words):
+                while start < end:
+                    stop = end if end - start <= LONGEST_SENTENCE else _cut_point(words, start)
+                    yield line, start, as_shown(words[start:stop])
+                    if stop < end:
+                        self._cut_lines.add(line)
+                    start = stop
+
+    def best(self, line: int) -> Analysis:
+        return self._assemble(line, {})
+
+    def rows(self, line: int) -> list[int] | None:
+        """The encoding's rows of a line's words, less punctuation. None unless it is one sentence of whole words."""
+        if len(self._of_line[line]) != 1 or len(self._words[line]) != len(self.lines[line]):
+            return None
+        return self._sentences[self._of_line[line][0]].places
+
+    def rivals(self, searches: Mapping[int, Search]) -> dict[int, list[Analysis]]:
+        """Other analyses of the lines with these numbers, in no order."""
+        asked = [demand for line, search in searches.items() for demand in self._demands(line, search)]
+        found: dict[int, list[Analysis]] = {line: [] for line in searches}
+        seen = set()
+        for (number, *_), choice in zip(asked, self._choose([each[0] for each in asked], np.array(asked, np.intp))):
+            key, best, line = (number, *map(tuple, choice.values)), self._best[number], self._sentences[number].line
+            is_close = sum(choice.scores) >= sum(best.scores) - searches[line].margin
+            if is_close and key not in seen and choice.values != best.values:
+                seen.add(key)
+                found[line].append(self._assemble(line, {number: choice}))
+        return found
+
+    def _demands(self, line: int, search: Search) -> list[tuple[int, int, int, int]]:
+        """The sentence's number, the kind, the word and the value of each."""
+        ceiling, doubtful = -math.log1p(math.exp(-search.margin)), []
+        for number in self._of_line[line] if search.changes else ():
+            values, scores, _ = self._best[number]
+            kinds, words = (scores[:DECIDED] < ceiling).nonzero()
+            doubtful += [
+                (score, number, kind, word, values[kind][word])
+                for score, kind, word in zip(scores[kinds, words].tolist(), kinds.tolist(), words.tolist())
+            ]
+        demands = [each[1:] for each in sorted(doubtful)[: search.changes]]
+        if search.main_verbs and len(self._of_line[line]) == 1:
+            [number] = self._of_line[line]
+            chances = self._best[number].log_probabilities[Kind.MAIN_VERB, : len(self._sentences[number].places)]
+            likeliest = np.argsort(-chances)[: search.main_verbs].tolist()
+            verbs = [word for word in likeliest if chances[word] >= -search.margin]
+            demands += [(number, Kind.MAIN_VERB, word, 0) for word in verbs]
+        return demands
+
+    def _choose(self, numbers: Sequence[int], demands: Indices | None = None) -> list[_Choice]:
+        """Decide the sentences with these numbers, each under the last three columns of its row of `demands`."""
+        places = [self._sentences[number].places for number in numbers]
+        order, start = sorted(range(len(places)), key=lambda index: -len(places[index])), 0
+        choices: dict[int, _Choice] = {}
+        while start < len(order):
+            size = len(places[order[start]])
+            group = order[start : start + _BATCH_ARCS // size**2]
+            padded = np.array([places[index] + places[index][:1] * (size - len(places[index])) for index in group])
+            lengths = np.array([len(places[index]) for index in group])
+            asked = None if demands is None else Demands(*demands[group, 1:].T)
+            choices.update(zip(group, _separated(decide(self.network, self.encoding, padded, lengths, asked))))
+            start += len(group)
+        return [choices[index] for index in range(len(places))]
+
+    def _assemble(self, line: int, changed: dict[int, _Choice]) -> Analysis:
+        network, words, tokens = self.network, self._words[line], self.lines[line]
+        tag_names, label_names, supertag_names = network.tags, network.labels, network.supertags
+        count, scores = len(words), [0.0] * DECIDED
+        tags, heads, labels, supertags = [""] * count, [ROOT] * count, ["punct"] * count, [""] * count
+        for number in self._of_line[line]:
+            (_, places, shift), choice = self._sentences[number], changed.get(number) or self._best[number]
+            scores = [so_far + own for so_far, own in zip(scores, choice.scores)]
+            for place, head, label, tag, supertag in zip(places, *choice.values):
+                word = place + shift
+                tags[word] = tag_names[tag]
+                if head == ROOT:
+                    labels[word] = "root"
+                else:
+                    heads[word], labels[word] = places[head] + shift, label_names[label]
+                if supertag >= 0:
+                    supertags[word] = supertag_names[supertag]
+        if not self._of_line[line]:  # nothing but punctuation: let the first mark stand as a word
+            tags[0], labels[0] = "UH", "root"
+        if count != len(tokens):
+            tree, supertags = rejoin(tokens, DependencyTree(words, tags, heads, labels), supertags)
+        else:
+            tree = DependencyTree(tokens, tags, heads, labels)
+        return Analysis(tree, supertags, line in self._cut_lines, scores)
 
 
-def _attach(network: ParserNetwork, encoding: Encoding, sentences: list[_Decodable]) -> None:
-    """Fill in the heads and labels of sentences given longest first."""
-    size = len(sentences[0].places)
-    padded = np.array([places + places[:1] * (size - len(places)) for places, _, _ in sentences])
-    found = best_trees(network, encoding, padded, np.array([len(places) for places, _, _ in sentences]))
-    names = network.labels
-    for (places, tree, shift), heads, labels in zip(sentences, *(array.tolist() for array in found)):
-        for place, head, label in zip(places, heads, labels):
-            if head == ROOT:
-                tree.labels[place + shift] = "root"
-            else:
-                tree.heads[place + shift], tree.labels[place + shift] = places[head] + shift, names[label]
+def _separated(decisions: Decisions) -> Iterator[_Choice]:
+    values, log_probabilities = (array.transpose(1, 0, 2) for array in decisions)
+    return map(_Choice, values.tolist(), log_probabilities, log_probabilities[:, :DECIDED].sum(2).tolist())

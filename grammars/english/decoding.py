@@ -10,7 +10,7 @@ from qnlpc.grammars.english.network import Encoding, Floats, Indices, ParserNetw
 
 _HEAD_FIRST, _HEAD_LAST, _ARC = range(3)
 _ATTEMPTS = 3
-_PENALTY = 100.0
+PENALTY = 100.0
 # Starting the decoder on sentences of n words costs as much as filling this many times n cells of its charts.
 _CELLS_TO_START = 600
 _NEVER_BEFORE = ("conj", "appos", "fixed", "acl:relcl", "dep")
@@ -18,24 +18,24 @@ _NEVER_AFTER = ("cc", "cc:preconj", "mark", "det:predet", "nmod:poss", "dep")
 
 
 def best_trees(
-    network: ParserNetwork, encoding: Encoding, places: Indices, lengths: Indices
-) -> tuple[Indices, Indices]:
-    """Return heads and labels for the words at `places`, a [sentence, word] array padded past `lengths`.
+    network: ParserNetwork, encoding: Encoding, places: Indices, lengths: Indices, scores: Floats
+) -> Indices:
+    """Return heads for the words at `places`, a [sentence, word] array padded past `lengths`.
 
     Sentences come longest first. Arcs are scored one by one, so the best tree may give a verb two subjects, say.
     Such a tree is decoded again without its most doubtful faulty arc; if faults remain, the conversion glues them.
     """
-    scores = network.head_scores(encoding, places)
-    heads, labels = np.zeros((2, *places.shape), np.intp)
+    heads = np.zeros(places.shape, np.intp)
     todo, words = np.arange(len(places)), np.arange(places.shape[1])
     for attempt in range(_ATTEMPTS):
         found = heads[todo] = _best_heads_in_groups(scores[todo], lengths[todo])
+        if attempt == _ATTEMPTS - 1:
+            break
         governors = np.take_along_axis(places[todo], found, 1)
         label_scores = network.label_scores(encoding, places[todo].ravel(), governors.ravel())
-        labels[todo] = label_scores.argmax(1).reshape(found.shape)
-        faulty = _faults(tuple(network.labels), places[todo], found, labels[todo])
+        faulty = _faults(network.labels, places[todo], found, label_scores.argmax(1).reshape(found.shape))
         keep = faulty.any(1)
-        if attempt == _ATTEMPTS - 1 or not keep.any():
+        if not keep.any():
             break
         todo, found, faulty = todo[keep], found[keep], faulty[keep]
         rivals = scores[todo]
@@ -44,8 +44,8 @@ def best_trees(
         rivals[arcs] = -np.inf
         margins = chosen - np.where(words < lengths[todo, None, None], rivals, -np.inf).max(2)
         weakest = np.where(faulty, margins, np.inf).argmin(1)
-        scores[todo, weakest, found[np.arange(len(todo)), weakest]] -= _PENALTY
-    return heads, labels
+        scores[todo, weakest, found[np.arange(len(todo)), weakest]] -= PENALTY
+    return heads
 
 
 @cache

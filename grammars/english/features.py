@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 SPELLING_ROWS = 4096
@@ -31,6 +31,21 @@ def plain_spelling(word: str) -> str:
     if any(letter.isalnum() for letter in word):
         return "Xx"
     return "," if unicodedata.category(word[0])[0] == "P" else ":)"
+
+
+def as_shown(words: Sequence[str]) -> list[str]:
+    """A sentence as a network reads it, so that a first capital, title case and a final full stop change nothing.
+
+    >>> as_shown(["owls", "hunt", "."]), as_shown(["Owls", "Hunt", "at", "Night"])
+    (['Owls', 'hunt'], ['Owls', 'hunt', 'at', 'night'])
+    """
+    shown = list(words[:-1] if words[-1] == "." and len(words) > 1 else words)
+    if not any(len(word) > 3 and word[0].islower() for word in shown[1:]):
+        capitals = sum(word[:1].isupper() for word in shown[1:])
+        if capitals >= 2 and 3 * capitals >= 2 * sum(word[:1].isalpha() for word in shown[1:]):
+            shown = [word if word == "I" else word.lower() for word in shown]
+    shown[0] = shown[0][:1].upper() + shown[0][1:]
+    return shown
 
 
 def word_pieces(word: str, pieces: Mapping[str, int], *, whole: bool = True) -> tuple[int, int]:

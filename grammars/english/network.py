@@ -1,22 +1,23 @@
 """The parser's neural network in NumPy: a two-way LSTM that scores heads, labels and tags."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from qnlpc.grammars.english.features import word_features
+from qnlpc.grammars.english.features import plain_spelling, word_features
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
+LARGE_WEIGHTS = Path(__file__).with_name("large.safetensors")
 _CACHED_WORDS = 1 << 16
 
 
@@ -39,20 +40,22 @@ def _for_exponentials(weights: Floats) -> Floats:
 
 
 class ParserNetwork:
-    """The parser's neural network, with weights from a file that `tools/train_parser.py` wrote."""
+    """A parser's neural network, with weights from a file that `tools/train_parser.py` wrote.
 
-    def __init__(self, path: Path = WEIGHTS) -> None:
+    A subclass says how words become the vectors that the LSTM reads.
+    """
+
+    def __init__(self, path: Path) -> None:
         with safe_open(path, "np") as stored:
-            about = json.loads(stored.metadata()["about"])
-            weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
-        self.tags: list[str] = about["tags"]
-        self.supertags: list[str] = about["supertags"]
-        self.labels: list[str] = about["labels"]
-        pieces = {piece: row for row, piece in enumerate(about["pieces"])}
-        self._features = lru_cache(_CACHED_WORDS)(partial(word_features, pieces=pieces))
-        self._pieces = weights.pop("pieces")  # stays in half precision: few rows are ever read
-        self._weights = {name: array.astype(np.float32) for name, array in weights.items()}
-        self._layers = [_for_exponentials(self._weights.pop(name)) for name in sorted(weights) if "lstm" in name]
+            self.about = json.loads(stored.metadata()["about"])
+            self.stored = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
+        self.tags: tuple[str, ...] = tuple(self.about["tags"])
+        self.supertags: tuple[str, ...] = tuple(self.about["supertags"])
+        self.labels: tuple[str, ...] = tuple(self.about["labels"])
+        # The table of pieces stays in half precision, because few of its rows are ever read.
+        own = [name for name in self.stored if not name.startswith(("pieces", "adapter"))]
+        self._weights = {name: self.stored.pop(name).astype(np.float32) for name in own}
+        self._layers = [_for_exponentials(self._weights.pop(name)) for name in sorted(own) if "lstm" in name]
         self._inner_labels = np.array(
             [-np.inf if label in ("root", "punct") else 0 for label in self.labels], np.float32
         )
@@ -62,28 +65,26 @@ class ParserNetwork:
         outputs += self._weights[f"{name}.bias"]
         return outputs
 
-    def embed(self, words: list[str]) -> Floats:
-        rows = np.fromiter(chain.from_iterable(map(self._features, words)), np.intp).reshape(len(words), -1).T
-        first, last = self._pieces[rows[:2]].astype(np.float32)
-        spelling = self._weights["spellings"][rows[2:]].sum(0)
-        vectors: Floats = self._weights["stem_gate"] * first + last + spelling
-        return vectors
+    def embed(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        """A vector for each word of each sentence in turn."""
+        raise NotImplementedError
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Encoding:
         """Encode non-empty sentences, given longest first."""
-        every = list(chain.from_iterable(sentences))
-        distinct = dict(zip(dict.fromkeys(every), count()))
-        rows = np.fromiter(map(distinct.__getitem__, every), np.intp, len(every))
         lengths = np.array([len(words) for words in sentences])
         starts = lengths.cumsum() - lengths
         counts = (lengths > np.arange(lengths[0])[:, None]).sum(1)
         places = [starts[:live] + step for step, live in enumerate(counts)]
-        vectors = self.embed(list(distinct))
-        steps: list[tuple[Floats, ...]] = [(np.ascontiguousarray(vectors[rows[at]].T),) for at in places]
+        vectors = self.embed(sentences)
+        steps: list[tuple[Floats, ...]] = [(np.ascontiguousarray(vectors[at].T),) for at in places]
         with np.errstate(over="ignore", under="ignore"):  # an infinite exp closes its gate, as it should
-            for forward, backward in self._layers:
-                steps = list(zip(_run_lstm(forward, steps), reversed(_run_lstm(backward, steps[::-1]))))
-        states = np.empty((len(rows), len(self._weights["roles.weight"])), np.float32)
+            for depth, (forward, backward) in enumerate(self._layers):
+                outputs = list(zip(_run_lstm(forward, steps), reversed(_run_lstm(backward, steps[::-1]))))
+                if (depth and "spellings" not in self._weights) or (depth and len(self._layers) > 2):
+                    for output, below in zip(chain.from_iterable(outputs), chain.from_iterable(steps)):
+                        np.add(output, below, out=output)
+                steps = list(outputs)
+        states = np.empty((len(vectors), len(self._weights["roles.weight"])), np.float32)
         for at, step in zip(places, steps):
             states[at] = np.concatenate(step).T
         arc_size = len(self._weights["query.weight"])
@@ -93,8 +94,8 @@ class ParserNetwork:
         label_own, label_head = np.hsplit(roles[:, 2 * arc_size :], 2)
         return Encoding(self._linear("query", dependents), keys, label_own, label_head, states)
 
-    def tag_scores(self, encoding: Encoding) -> Floats:
-        return self._linear("tags", encoding.states)
+    def tag_scores(self, encoding: Encoding, places: Indices) -> Floats:
+        return self._linear("tags", encoding.states[places])
 
     def supertag_scores(self, encoding: Encoding, places: Indices | slice = slice(None)) -> Floats:
         return self._linear("supertags", encoding.states[places])
@@ -114,6 +115,36 @@ class ParserNetwork:
         """Score the labels of arcs between words, which excludes `root` and `punct`."""
         hidden = np.maximum(encoding.label_own[places] + encoding.label_head[heads], 0)
         return self._linear("labels", hidden) + self._inner_labels
+
+
+class PieceNetwork(ParserNetwork):
+    """The default parser's network, which looks each word up by its pieces and its spelling."""
+
+    def __init__(self, path: Path = WEIGHTS) -> None:
+        super().__init__(path)
+        pieces = {piece: row for row, piece in enumerate(self.about.pop("pieces"))}
+        self._features = lru_cache(_CACHED_WORDS)(partial(word_features, pieces=pieces))
+
+    def embed(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        every = list(chain.from_iterable(sentences))
+        distinct = dict(zip(dict.fromkeys(every), count()))
+        features = np.fromiter(chain.from_iterable(map(self._features, distinct)), np.intp)
+        rows = features.reshape(len(distinct), -1).T
+        first, last = self.stored["pieces"][rows[:2]].astype(np.float32)
+        vectors: Floats = self._weights["stem_gate"] * first + last + self._weights["spellings"][rows[2:]].sum(0)
+        return vectors[np.fromiter(map(distinct.__getitem__, every), np.intp, len(every))]
+
+
+class ContextNetwork(ParserNetwork):
+    """The large parser's network, which reads the vectors that a pretrained encoder gives the words."""
+
+    def __init__(self, path: Path, vectors: Callable[[list[tuple[str, ...]]], Sequence[NDArray[Any]]]) -> None:
+        super().__init__(path)
+        self._vectors = vectors
+
+    def embed(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        plain = [tuple(map(plain_spelling, words)) for words in sentences]
+        return self._linear("narrow", np.concatenate(self._vectors(plain), dtype=np.float32))
 
 
 def _run_lstm(weights: Floats, inputs: list[tuple[Floats, ...]]) -> list[Floats]:

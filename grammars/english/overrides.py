@@ -4,14 +4,14 @@ The smallest phrase around such a word is parsed again with a chart. Its other w
 categories or take one that the network finds likely, and sound phrases are reused whole.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from qnlpc.grammars.english.network import ParserNetwork
 from qnlpc.grammars.english.skeleton import CONJ, NP, S
-from qnlpc.ir.categories import BACKWARD, FORWARD, Category, Functor, category, functor, is_punctuation
+from qnlpc.grammars.english.supertags import from_pmb
+from qnlpc.ir.categories import BACKWARD, FORWARD, Category, Functor, functor, is_punctuation
 from qnlpc.ir.derivation import Derivation, Rule, Step, peel, wrap
 
 _WIDEST_CHART = 48
@@ -23,15 +23,6 @@ _COST_OF_CHANGE = 2.0
 class _Item(NamedTuple):
     cost: float
     step: int
-
-
-@cache
-def _from_pmb(supertag: str) -> Category | None:
-    """Respell a category of the Parallel Meaning Bank, unless CCGbank has nothing like it."""
-    if re.search(r"\bnp?/pp|\bpr\b|rb|^\W+$", supertag):
-        return None
-    capitalised = re.sub(r"\b(n|np|pp|s)\b", lambda name: name[0].upper(), supertag)
-    return category(re.sub(r":(\w+)", r"[\1]", capitalised))
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +76,7 @@ class _Repair:
             if not options and not is_punctuation(own):
                 self.is_free[word] = True
                 for rank in scores[word].argsort()[-_ALTERNATIVES:]:
-                    if alternative := _from_pmb(network.supertags[rank]):
+                    if alternative := from_pmb(network.supertags[rank]):
                         options[alternative] = _COST_OF_CHANGE + float(scores[word].max() - scores[word, rank])
             self.cells[word, word] = {
                 option: _Item(cost, self._add(Rule.WORD, option, word)) for option, cost in options.items()
@@ -110,7 +101,9 @@ class _Repair:
             else:
                 is_broken = left in broken or right in broken
             if is_broken:
-                found = self._reparse(span, ([root] if root else [wanted, S, NP]) if is_top else [wanted])
+                found = self._reparse(span, [root]) if is_top and root else None
+                if found is None:
+                    found = self._reparse(span, [wanted, S, NP] if is_top else [wanted])
                 if found is None and room[index] > _WIDEST_CHART:
                     found = self._glue(span, root or wanted if is_top else wanted, is_last_resort=is_top)
                 if found is None:

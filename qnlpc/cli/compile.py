@@ -44,7 +44,8 @@ def command(
     output
         A folder for one file per sentence and manifest.json. Default: standard output.
     emit
-        qasm2 (default), qasm3, qasm3-rus, ccg, pregroup, ir, ir-derivation, ir-circuit, ir-network, tket, qir, llvm.
+        qasm2 (default), qasm3, qasm3-rus, ccg, conllu, pregroup, ir, ir-derivation, ir-circuit, ir-network, tket, qir,
+        llvm.
     repeat_until_success
         Write QASM 3 that keeps every shot: a failed post-selection prepares only its own subtree again.
     target
@@ -54,7 +55,7 @@ def command(
     report
         An HTML page to write, which shows the first sentences after every pass, with their costs.
     all_readings
-        Write every reading that the lexicon allows, the preferred one first.
+        Write the parser's next best readings too, or every one that a lexicon allows. The preferred one comes first.
     """
     require_files(files)
     inspection = inspection or Inspection()

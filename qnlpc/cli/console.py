@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 _SUMMARIES = {
     "glued": "glued from pieces",
+    "doubtful": "doubtful parse(s)",
     "rerooted": "given the common root",
     "unseen words": "unseen word(s) took the stand-in of their type",
     "mapped words": "unseen word(s) took their angles from the map",

@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from qnlpc.definition.value import Definition, LexiconFile
+from qnlpc.grammars.parsers import require_parser
 from qnlpc.grammars.readers import READERS, Reader
 from qnlpc.ir.categories import Category, category
 from qnlpc.ir.diagram import Diagram
@@ -63,7 +64,7 @@ def define(options: Options, passes: SortedPasses, base: Definition | None = Non
     if options.lexicon:
         chosen["lexicon"] = LexiconFile(options.lexicon, read_text(options.lexicon))
     if options.parser or (options.lexicon and not base):
-        chosen["parser"] = options.parser or "lexicon"
+        chosen["parser"] = require_parser(options.parser or "lexicon")
     if options.encoder:
         chosen["encoder"] = options.encoder
     if options.root:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from qnlpc.definition.value import Definition, LexiconFile
+from qnlpc.grammars.parsers import require_parser
 from qnlpc.grammars.readers import READERS, Reader
 from qnlpc.ir.categories import category
 from qnlpc.ir.errors import UsageError
@@ -46,14 +47,14 @@ def restore(stored: dict[str, Any], classes: Iterable[type]) -> Definition:
     classes = list(classes)
     match stored:
         case {
-            "parser": "english" | "lexicon" as parser,
+            "parser": str(parser),
             "lexicon": {"name": str(), "text": str()} | None as lexicon,
             "pretokenised": bool(pretokenised),
             "lowercase": bool(lowercase),
             "root": str() | None as root,
             "encoder": str() | None as encoder,
-        } if lexicon or parser == "english":
-            pass
+        } if lexicon or parser != "lexicon":
+            require_parser(parser)
         case _:
             raise ValueError("its definition is malformed")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from qnlpc.grammars.readers import Reader
 from qnlpc.ir.categories import Category
@@ -28,7 +28,7 @@ class Definition:
 
     reader: Reader
     ansatz: Ansatz
-    parser: Literal["english", "lexicon"] = "english"
+    parser: str = "english"
     lexicon: LexiconFile | None = field(default=None, repr=False)
     pretokenised: bool = False
     lowercase: bool = False
@@ -48,4 +48,5 @@ class Definition:
 
     @property
     def parses_english(self) -> bool:
-        return self.reader.parses and self.parser == "english"
+        """Whether a parser of any text is used, rather than a lexicon's grammar or none."""
+        return self.reader.parses and self.parser != "lexicon"

@@ -68,9 +68,7 @@ class Report:
         for number, sentence in enumerate(self.shown, 1):
             section, costs = self._section(sentence)
             text = _text(sentence.text)
-            place = (
-                f"{_text(sentence.place.source)}, line {sentence.line}" + ", glued from pieces" * sentence.parse.glued
-            )
+            place = ", ".join([_text(sentence.place.source), f"line {sentence.line}", *sentence.parse.warnings])
             sections.append(f'<section id="s{number}"><h2 dir="auto">{text}</h2><p>{place}</p>\n{section}</section>')
             totals.append((f'<a href="#s{number}" dir="auto">{escape(legible(sentence.text)) or number}</a>', costs))
         definition = compiler.definition

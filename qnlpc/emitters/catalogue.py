@@ -20,13 +20,22 @@ REPEATING = "qasm3-rus"
 
 
 def _ccg(compiler: Compiler, sentence: Sentence) -> Artefact:
-    glued = " (glued from pieces)" if sentence.parse.glued else ""
-    return Artefact(f"line {sentence.line}: {quoted(sentence.text)}{glued}\n{outline(sentence.parse.derivation)}", {})
+    heading = f"line {sentence.line}: {quoted(sentence.text)}" + "".join(f" ({w})" for w in sentence.parse.warnings)
+    return Artefact(f"{heading}\n{outline(sentence.parse.derivation)}", {})
+
+
+def _conllu(compiler: Compiler, sentence: Sentence) -> Artefact:
+    from qnlpc.grammars.conllu import to_conllu
+
+    label = {} if sentence.label is None else {"label": sentence.label}
+    parses = sentence.parse.sentences or [sentence.parse]
+    texts = [sentence.text] if len(parses) == 1 else [" ".join(parse.words) for parse in parses]
+    comments = [{"line": sentence.line, "text": text, **label, **parse.remarks} for text, parse in zip(texts, parses)]
+    return Artefact("".join(map(to_conllu, [parse.derivation for parse in parses], comments)), {})
 
 
 def _pregroup(compiler: Compiler, sentence: Sentence) -> Artefact:
-    optional = {"label": sentence.label, "glued": sentence.parse.glued or None}
-    fields = {key: value for key, value in optional.items() if value is not None}
+    fields = ({} if sentence.label is None else {"label": sentence.label}) | sentence.parse.remarks
     known = sentence.parse.known
     parse = to_pregroup(known, spans=True) if isinstance(known, Derivation) else sentence.parse.pregroup
     return Artefact(to_line(parse, line=sentence.line, **fields), {})
@@ -60,6 +69,7 @@ QASM3_REPEATING = Format(
     ".qasm", lambda compiler, s: Artefact(*compiler.qasm_with_manifest(s, repeat=True)), separator="\n"
 )
 CCG = Format(".txt", _ccg, separator="\n")
+CONLLU = Format(".conllu", _conllu)
 PREGROUP = Format(".jsonl", _pregroup)
 TKET = Format(".json", _tket, binds=True)
 LLVM = Format(".ll", _llvm, separator="\n")
@@ -76,6 +86,7 @@ FORMATS = Registry(
         "qasm3": "qnlpc.emitters.catalogue:QASM3",
         REPEATING: "qnlpc.emitters.catalogue:QASM3_REPEATING",
         "ccg": "qnlpc.emitters.catalogue:CCG",
+        "conllu": "qnlpc.emitters.catalogue:CONLLU",
         "pregroup": "qnlpc.emitters.catalogue:PREGROUP",
         "ir": "qnlpc.emitters.catalogue:DIAGRAM",
         "ir-derivation": "qnlpc.emitters.catalogue:DERIVATION",

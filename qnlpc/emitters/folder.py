@@ -142,9 +142,7 @@ def _entry(sentence: Sentence) -> dict[str, object]:
     }
     if sentence.label is not None:
         entry["label"] = sentence.label
-    if sentence.parse.glued:
-        entry["glued"] = True
-    return entry
+    return entry | sentence.parse.remarks
 
 
 def _earlier_files(manifest: Path) -> set[str]:

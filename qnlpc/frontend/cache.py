@@ -15,40 +15,45 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qnlpc import grammars, ir
 from qnlpc.ir.categories import category
-from qnlpc.ir.derivation import Derivation, Rule, Step
+from qnlpc.ir.derivation import Dependencies, Derivation, Rule, Step
 from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.ir.support.cache import cache_read, cache_trim, cache_write
 
 MAX_CACHE_MEGABYTES = 256
-_SECTION, _VERSION = "parses", 2
+_SECTION, _VERSION = "parses", 3
 # Fewer sentences are parsed sooner than the parser's weights are hashed.
 _FEWEST = 16
 _RULES = list(Rule)
+# Named here, so that a batch which is found loads no parser. Other people's parsers may change unseen.
+_WEIGHTS = {"english": "english/weights.safetensors", "english-large": "english/large.safetensors"}
 Lines = Sequence[Sequence[str]]
+Result = TypeVar("Result")
 
 
-def remembered(lines: Lines, lexicon_text: str | None, parse: Callable[[Lines], list[Derivation]]) -> list[Derivation]:
-    """`parse(lines)`, unless the same parser, with the same lexicon, has parsed them before."""
+def remembered(
+    lines: Lines, parser: str, settings: Sequence[str | None], parse: Callable[[Lines], list[Derivation]]
+) -> list[Derivation]:
+    """`parse(lines)`, unless the parser of that name, with the same settings, has parsed them before."""
     room = _room()
-    if len(lines) < _FEWEST or not room:
-        return _on_one_thread(parse, lines)
-    key = hashlib.sha256(_parser_digest() + json.dumps([_VERSION, lexicon_text, lines]).encode()).hexdigest()
+    if len(lines) < _FEWEST or not room or parser not in _WEIGHTS:
+        return on_one_thread(parse, lines)
+    key = hashlib.sha256(_parser_digest(parser) + json.dumps([_VERSION, settings, lines]).encode()).hexdigest()
     if stored := cache_read(_SECTION, key, touch=True):
         try:
             return _decode(stored, lines)
         except InputError:  # A lexicon's category can grow past the size that `category` reads.
-            return _on_one_thread(parse, lines)
-    derivations = _on_one_thread(parse, lines)
-    cache_write(_SECTION, key, _encode(derivations, lines))
+            return on_one_thread(parse, lines)
+    derivations = on_one_thread(parse, lines)
+    cache_write(_SECTION, key, _encode(derivations))
     cache_trim(_SECTION, room)
     return derivations
 
 
-def _on_one_thread(parse: Callable[[Lines], list[Derivation]], lines: Lines) -> list[Derivation]:
+def on_one_thread(parse: Callable[[Lines], Result], lines: Lines) -> Result:
     """BLAS rounds differently on several threads, and a worker process has one."""
     with _blas().limit(limits=1):
         return parse(lines)
@@ -70,9 +75,9 @@ def _room() -> int:
 
 
 @cache
-def _parser_digest() -> bytes:
+def _parser_digest(parser: str) -> bytes:
     top = Path(grammars.__path__[0])
-    files = [*top.rglob("*.py"), *top.rglob("*.safetensors"), *Path(ir.__path__[0]).glob("*.py")]
+    files = [*top.rglob("*.py"), *top.rglob("*.json"), top / _WEIGHTS[parser], *Path(ir.__path__[0]).glob("*.py")]
     digest = hashlib.sha256()
     for path in sorted(files):
         with path.open("rb") as file:
@@ -80,30 +85,36 @@ def _parser_digest() -> bytes:
     return digest.digest()
 
 
-def _encode(derivations: list[Derivation], lines: Lines) -> bytes:
-    """Most steps recur, so each is stored once. Words are left out where the key already fixes them."""
+def _encode(derivations: list[Derivation]) -> bytes:
+    """Most steps recur, so each is stored once. The words are left out, because the key fixes them."""
     steps = list(dict.fromkeys(chain.from_iterable(each.steps for each in derivations)))
     numbers = {step: number for number, step in enumerate(steps)}
     categories = {each: number for number, each in enumerate(dict.fromkeys(step.category for step in steps))}
     table = array("i", [x for rule, result, *sides in steps for x in (_RULES.index(rule), categories[result], *sides)])
     table.extend([numbers[step] for each in derivations for step in each.steps])
-    rows = [
-        (len(each.steps), each.glued, each.words != tuple(line) and each.words)
-        for each, line in zip(derivations, lines)
-    ]
-    heading = json.dumps([list(map(str, categories)), len(steps), rows], separators=(",", ":"))
+    rows = [(len(each.steps), each.glued, each.confidence, bool(each.dependencies)) for each in derivations]
+    trees = [each.dependencies for each in derivations if each.dependencies]
+    cells = list(chain.from_iterable(chain.from_iterable(trees)))
+    values = {value: number for number, value in enumerate(dict.fromkeys(cells))}
+    table.extend(map(values.__getitem__, cells))
+    heading = json.dumps([list(map(str, categories)), len(steps), rows, list(values)], separators=(",", ":"))
     return zlib.compress(heading.encode() + b"\n" + table.tobytes(), 1)
 
 
 def _decode(stored: bytes, lines: Lines) -> list[Derivation]:
     heading, _, written = zlib.decompress(stored).partition(b"\n")
-    (names, count, rows), table = json.loads(heading), array("i", written)
+    (names, count, rows, values), table = json.loads(heading), array("i", written)
     categories = list(map(category, names))
     rules, results, lefts, rights = (table[column : 4 * count : 4] for column in range(4))
     fields = zip(map(_RULES.__getitem__, rules), map(categories.__getitem__, results), lefts, rights)
     steps = list(map(tuple.__new__, repeat(Step), fields))
     used = map(steps.__getitem__, table[4 * count :])
+    cells = map(values.__getitem__, table[4 * count + sum(row[0] for row in rows) :])
+
+    def tree(words: int) -> Dependencies:
+        return Dependencies._make([list(islice(cells, words)) for _ in Dependencies._fields])
+
     return [
-        Derivation(tuple(words or line), tuple(islice(used, length)), glued)
-        for (length, glued, words), line in zip(rows, lines)
+        Derivation(tuple(line), tuple(islice(used, length)), glued, confidence, tree(len(line)) if has_tree else None)
+        for (length, glued, confidence, has_tree), line in zip(rows, lines)
     ]

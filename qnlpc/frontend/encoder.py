@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -49,11 +49,25 @@ def windows(length: int, room: int) -> Iterator[Window]:
         done = end
 
 
+class Adapter(NamedTuple):
+    """What a parser has learnt for an encoder. A word's vector becomes its mean over `layers`, counted from 1.
+
+    `updates` has two thin matrices for each linear layer that it names, whose product is added to the weights (LoRA).
+    """
+
+    layers: tuple[int, ...]
+    updates: Mapping[str, tuple[NDArray[np.float32], NDArray[np.float32]]]
+
+
 class Encoder:
     """A Hugging Face model, given by its name or its folder. It is loaded only for sentences that the cache lacks."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, adapter: Adapter | None = None) -> None:
+        self.source, self.adapter = source, adapter
+
+    def encode(self, sentences: Sequence[Words]) -> list[Vectors]:
+        """As `vectors`, but past the cache, which knows nothing of adapters."""
+        return list(self._network.encode(sentences))
 
     def vectors(self, sentences: Sequence[Words]) -> list[Vectors]:
         """One array for each sentence, with a row for each word: the mean of its pieces in the last layer."""
@@ -68,7 +82,7 @@ class Encoder:
         missing.sort(key=len)
         for start in range(0, len(missing), _SENTENCES_PER_ROUND):
             chosen = missing[start : start + _SENTENCES_PER_ROUND]
-            for words, vectors in zip(chosen, self._network.encode(chosen)):
+            for words, vectors in zip(chosen, self.encode(chosen)):
                 found[words] = vectors
                 cache_write(_SECTION, self._key(words), vectors.tobytes())
         if missing:
@@ -119,7 +133,7 @@ class Encoder:
 
     @cached_property
     def _network(self) -> _Network:
-        return _Network(self.source, None if self._is_local else self._folder.name)
+        return _Network(self.source, None if self._is_local else self._folder.name, self.adapter)
 
 
 @lru_cache(maxsize=1)
@@ -131,21 +145,31 @@ def open_encoder(source: str) -> Encoder:
 class _Network:
     """A loaded tokeniser and model."""
 
-    def __init__(self, source: str, revision: str | None) -> None:
-        self.source = source
+    def __init__(self, source: str, revision: str | None, adapter: Adapter | None) -> None:
+        self.source, self.layers = source, adapter.layers if adapter else ()
         self.torch, transformers = require("torch", "encoder"), require("transformers", "encoder")
         transformers.logging.disable_progress_bar()
         options = {"revision": revision, "trust_remote_code": False}
+        depth, verbosity = (
+            {"num_hidden_layers": max(self.layers)} if adapter else {},
+            transformers.logging.get_verbosity(),
+        )
         try:
-            model = transformers.AutoModel.from_pretrained(source, dtype=self.torch.float32, **options)
+            if adapter:  # The report on the layers that are left out would only alarm.
+                transformers.logging.set_verbosity_error()
+            model = transformers.AutoModel.from_pretrained(source, dtype=self.torch.float32, **depth, **options)
             self.tokeniser = transformers.AutoTokenizer.from_pretrained(source, **options)
         except Exception as error:  # Each kind of model and of file fails in its own way.
             raise _failure(source, "cannot be loaded as a text encoder", error) from None
+        finally:
+            transformers.logging.set_verbosity(verbosity)
         if len(self.tokeniser) <= len(self.tokeniser.all_special_ids):
             raise InputError("has no tokeniser's files", Location(source))
         self.model = model.get_encoder() if model.config.is_encoder_decoder else model
         # Where the processor has bfloat16, it is three times as fast and moves a vector by under 1%.
         self.has_bfloat16 = bool(self.torch.cpu.get_capabilities().get("avx512_bf16"))
+        if adapter:
+            self._adapt(adapter)
         probe = self.tokeniser("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self.opening, self.closing = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
@@ -153,6 +177,13 @@ class _Network:
         positions = getattr(model.config, "max_position_embeddings", _LONGEST_WINDOW + 2) - 2
         longest = min(_LONGEST_WINDOW, self.tokeniser.model_max_length, positions)
         self.room = longest - len(self.opening) - len(self.closing)
+
+    def _adapt(self, adapter: Adapter) -> None:
+        for name, (up, down) in adapter.updates.items():
+            layer = self.model.get_submodule(name).requires_grad_(False)
+            layer.weight.addmm_(self.torch.from_numpy(up), self.torch.from_numpy(down))
+            if self.has_bfloat16:  # once, rather than for every batch
+                layer.bfloat16()
 
     def encode(self, sentences: Sequence[Words]) -> Iterator[Vectors]:
         pieces = self._pieces(list(dict.fromkeys(chain.from_iterable(sentences))))
@@ -183,16 +214,18 @@ class _Network:
             size = max(1, _PIECES_PER_BATCH // length)
             for start in range(0, len(numbers), size):
                 batch = numbers[start : start + size]
-                layer = self._last_layer([self.opening + runs[number] + self.closing for number in batch])
+                layer = self._read([self.opening + runs[number] + self.closing for number in batch])
                 states.update(zip(batch, layer[:, len(self.opening) :][:, :length]))
         return [states[number] for number in range(len(runs))]
 
-    def _last_layer(self, rows: list[list[int]]) -> Any:
+    def _read(self, rows: list[list[int]]) -> Any:
         ids = self.torch.tensor(rows)
         try:
             with self.torch.inference_mode(), self.torch.autocast("cpu", self.torch.bfloat16, self.has_bfloat16):
-                outputs = self.model(input_ids=ids, attention_mask=self.torch.ones_like(ids))
-            return outputs.last_hidden_state.float().numpy()
+                mask = self.torch.ones_like(ids)
+                outputs = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=bool(self.layers))
+            layers = [outputs.hidden_states[depth] for depth in self.layers] or [outputs.last_hidden_state]
+            return self.torch.stack(layers).float().mean(0).numpy()
         except (AttributeError, IndexError, TypeError, ValueError) as error:
             raise _failure(self.source, "cannot be run as a text encoder", error) from None
 

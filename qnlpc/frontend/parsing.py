@@ -1,27 +1,27 @@
-"""Parse examples a batch at a time, with a lexicon or the English parser."""
+"""Parse examples a batch at a time, with a lexicon or a parser of any text."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from qnlpc.corpus import Example
 from qnlpc.definition import Definition
-from qnlpc.frontend.cache import remembered
+from qnlpc.frontend.cache import on_one_thread, remembered
+from qnlpc.grammars.parsers import Parser, parser_class
 from qnlpc.grammars.readers import Parse, Reader
 from qnlpc.grammars.tokeniser import Token, tokenise
 from qnlpc.ir.categories import Atom, Category, atom
-from qnlpc.ir.derivation import Derivation
+from qnlpc.ir.derivation import Derivation, with_root
 from qnlpc.ir.errors import InputError, Location, QnlpcError
 from qnlpc.ir.pregroup import Pregroup
 from qnlpc.ir.support.collector import collector_paused
 
 if TYPE_CHECKING:
     from qnlpc.grammars.discocirc.marks import Marked
-    from qnlpc.grammars.english import EnglishParser
     from qnlpc.grammars.lexicon import Lexicon
     from qnlpc.grammars.lexicon_parser import LexiconParser
 
@@ -33,13 +33,13 @@ class CorpusParser:
 
     def __init__(self, definition: Definition) -> None:
         self.reader, self.root, self.lexicon = definition.reader, definition.root, definition.lexicon
-        self.pretokenised = definition.pretokenised
-        # Otherwise a lexicon only overrides some of the English parser's words.
+        self.parser, self.pretokenised = definition.parser, definition.pretokenised
+        # Otherwise a lexicon only overrides some of the parser's words.
         self.by_lexicon = definition.parser == "lexicon"
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker loads the parsers for itself."""
-        return {name: value for name, value in vars(self).items() if name not in ("_lexicon", "_chart", "_english")}
+        return {name: value for name, value in vars(self).items() if name not in ("_lexicon", "_chart", "_parser")}
 
     @collector_paused()
     def parse(self, batch: list[Example], counts: Counter[str]) -> list[Outcome]:
@@ -48,21 +48,35 @@ class CorpusParser:
             _ = self._lexicon  # A fault in the lexicon ends the job, where a fault in an example does not.
         outcomes = list(map(self._parse_alone, batch))
         if self.reader.parses and not self.by_lexicon:
-            outcomes = self._with_english_derivations(outcomes)
+            outcomes = self._with_derivations(outcomes)
         return [self._rooted(each, counts) if isinstance(each, Parse) else each for each in outcomes]
 
-    def rerooted(self, example: Example, parse: Parse, counts: Counter[str]) -> Parse:
-        """A grammar that the user wrote is never bent to fit, so it parses the text again."""
-        if self.by_lexicon and example.given is None and isinstance(parse.known, Derivation):
-            return _parse_of(self._chart.parse(self._tokens(example), example.place, self.root))
-        return self._rooted(parse, counts)
+    def may_change(self, parse: Parse) -> bool:
+        """Whether the root could change a parse that was made without one."""
+        derivation = parse.known
+        if not (self.root and isinstance(derivation, Derivation)):
+            return False
+        return self.by_lexicon or derivation.is_rerooted or derivation.root.type != self.root.type
 
-    def readings(self, example: Example) -> list[Parse]:
-        """Every parse that the lexicon allows."""
-        return list(map(_parse_of, self._chart.readings(self._tokens(example), example.place, self.root)))
+    def readings(self, examples: Sequence[Example], parses: Sequence[Parse]) -> list[list[Parse]]:
+        """For examples that have been parsed, every parse that the lexicon allows, or the parser's best few."""
+        found = [[parse] for parse in parses]
+        ours = [n for n, each in enumerate(examples) if each.given is None and isinstance(parses[n].known, Derivation)]
+        if self.by_lexicon:
+            for n in ours:
+                allowed = self._chart.readings(self._tokens(examples[n]), examples[n].place, self.root)
+                found[n] = list(map(_parse_of, allowed))
+        elif ours:
+            for n, readings in zip(ours, on_one_thread(self._parser.readings, [parses[n].words for n in ours])):
+                by_diagram = {parses[n].pregroup: parses[n]}
+                for reading in readings:
+                    parse = self._rooted(_parse_of(reading), Counter())
+                    by_diagram.setdefault(parse.pregroup, parse)
+                found[n] = list(by_diagram.values())
+        return found
 
     def _parse_alone(self, example: Example) -> Outcome:
-        """A lexicon parses at once. For the English parser, which wants the whole batch, this only finds the words."""
+        """A lexicon parses at once. For a parser, which wants the whole batch, this only finds the words."""
         if (given := example.given) is not None:
             return Parse(given.words, given) if isinstance(given, Derivation | Pregroup) else Parse(())
         try:
@@ -97,14 +111,14 @@ class CorpusParser:
             marks = tuple([(numbers[token], note) for token, note in marks])
         return Parse(derivation.words, derivation, marks=marks)
 
-    def _with_english_derivations(self, outcomes: list[Outcome]) -> list[Outcome]:
+    def _with_derivations(self, outcomes: list[Outcome]) -> list[Outcome]:
         """A sentence that recurs in the batch is parsed once, and the parser is loaded only if the cache misses."""
         parses = [parse for each in outcomes if isinstance(each, Parse) for parse in each.sentences or [each]]
         lines = list(dict.fromkeys(parse.words for parse in parses if parse.words and parse.known is None))
         if not lines:
             return outcomes
-        overrides = self.lexicon.text if self.lexicon else None
-        derivations = dict(zip(lines, remembered(lines, overrides, lambda lines: self._english.parse(lines))))
+        settings = self.lexicon and self.lexicon.text, str(self._wanted_root)
+        derivations = dict(zip(lines, remembered(lines, self.parser, settings, lambda some: self._parser.parse(some))))
 
         def derived(parse: Parse) -> Parse:
             if parse.sentences:
@@ -120,12 +134,14 @@ class CorpusParser:
         # Whatever is not a noun phrase, such as an imperative, counts as a sentence.
         keeps_own = self.by_lexicon or derivation.root.type == atom("NP").type
         root = self.root or (derivation.root if keeps_own else atom("S"))
-        if derivation.root.type == root.type:
-            return parse
-        from qnlpc.grammars.english import with_root
+        rooted = with_root(derivation, root)
+        is_ours = rooted is not derivation or derivation.confidence is not None
+        counts["rerooted"] += self.root is not None and is_ours and rooted.is_rerooted
+        return parse if rooted is derivation else _parse_of(rooted)
 
-        counts["rerooted"] += self.root is not None
-        return _parse_of(with_root(derivation, root))
+    @property
+    def _wanted_root(self) -> Category | None:
+        return None if self.reader.reads_texts else self.root
 
     @cached_property
     def _lexicon(self) -> Lexicon:
@@ -141,10 +157,8 @@ class CorpusParser:
         return LexiconParser(self._lexicon)
 
     @cached_property
-    def _english(self) -> EnglishParser:
-        from qnlpc.grammars.english import EnglishParser
-
-        return EnglishParser(overrides=self._lexicon.entries if self.lexicon else {})
+    def _parser(self) -> Parser:
+        return parser_class(self.parser)(self._wanted_root, self._lexicon.entries if self.lexicon else {})
 
 
 def _parse_of(derivation: Derivation) -> Parse:

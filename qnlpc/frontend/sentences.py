@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from qnlpc.corpus import Example, Turn
 from qnlpc.definition import Definition
 from qnlpc.frontend.context import in_context
+from qnlpc.frontend.known_types import KnownTypes, by_preference
 from qnlpc.frontend.pairs import joined
 from qnlpc.frontend.parsing import CorpusParser, Outcome
 from qnlpc.grammars.language import looks_english
@@ -58,11 +60,14 @@ class Sentence(NamedTuple):
 
 
 class Frontend:
-    """Makes sentences as a definition says. No sentence depends on another."""
+    """Makes sentences as a definition says. No sentence depends on another.
 
-    def __init__(self, definition: Definition, manager: PassManager) -> None:
+    With `known` types, a reading that has them is preferred to the parser's best.
+    """
+
+    def __init__(self, definition: Definition, manager: PassManager, known: KnownTypes | None = None) -> None:
         self.definition, self.reader, self.manager = definition, definition.reader, manager
-        self._parser = CorpusParser(definition)
+        self._parser, self._known = CorpusParser(definition), known
         self._vectors: dict[tuple[str, ...], NDArray[np.float16]] = {}
 
     def sentences(
@@ -70,55 +75,77 @@ class Frontend:
     ) -> Iterator[Sentence]:
         if all_readings and self.reader.reads_texts:
             raise UsageError(f"--reader {self.reader.name} takes one reading of each sentence")
-        if all_readings and self.definition.parser != "lexicon":
-            raise UsageError("listing all readings needs --lexicon; the English parser gives one")
         examples = iter(examples)
         while batch := list(islice(examples, BATCH)):
             if all_readings and any(example.second is not None for example in batch):
                 raise UsageError("a pair takes one reading of each of its texts")
-            sides = [example.sides for example in batch]
-            texts = list(chain.from_iterable(sides))
-            if self.reader.parses and self.definition.parser != "lexicon":
-                _notice_other_languages([text for text in texts if text.given is None], reporter)
-            outcomes = self._parser.parse(texts, reporter.counts)
-            self._encode([each for each in outcomes if isinstance(each, Parse)])
-            waiting = iter(outcomes)
-            for example, some in zip(batch, sides):
-                try:
-                    sentences = self._readings(example, some, list(islice(waiting, len(some))), all_readings)
-                except QnlpcError as error:
-                    reporter.fail(error, example.place)
-                    continue
+            if self.definition.parses_english:
+                _notice_other_languages([side for each in batch for side in each.sides if side.given is None], reporter)
+            for readings in filter(None, self._read(batch, reporter, all_readings)):
                 reporter.counts["sentences"] += 1
-                reporter.counts["glued"] += sentences[0].parse.glued
-                yield from sentences
+                reporter.counts["glued"] += readings[0].parse.glued
+                reporter.counts["doubtful"] += readings[0].parse.doubtful
+                yield from readings
+
+    def rerooted(self, sentences: Sequence[Sentence], reporter: Reporter) -> list[Sentence | None]:
+        """Sentences that were parsed with no root, as this front end would have made them. None where that fails."""
+        found: list[Sentence | None] = list(sentences)
+        stale = [
+            number
+            for number, sentence in enumerate(sentences)
+            if any(self._parser.may_change(side.parse) for side in sentence.sides or [sentence])
+        ]
+        for start in range(0, len(stale), BATCH):
+            batch = stale[start : start + BATCH]
+            for number, readings in zip(batch, self._read([sentences[number].example for number in batch], reporter)):
+                found[number] = next(iter(readings), None)
+        return found
+
+    def _read(self, batch: list[Example], reporter: Reporter, all_readings: bool = False) -> Iterator[list[Sentence]]:
+        """Each example's readings. One that fails is reported, and has none."""
+        sides = [example.sides for example in batch]
+        texts = list(chain.from_iterable(sides))
+        outcomes = self._parser.parse(texts, reporter.counts)
+        self._encode([each for each in outcomes if isinstance(each, Parse)])
+        waiting = iter(self._choices(texts, outcomes, all_readings))
+        for example, some in zip(batch, sides):
+            try:
+                yield self._readings(example, some, list(islice(waiting, len(some))), all_readings)
+            except QnlpcError as error:
+                reporter.fail(error, example.place)
+                yield []
+
+    def _choices(self, texts: list[Example], outcomes: list[Outcome], every: bool) -> list[list[Outcome]]:
+        """The parses to choose from. There are several only if all are wanted, or if the best does not fit a model."""
+        choices = [[outcome] for outcome in outcomes]
+        if every or self._known:
+            parses = {number: each for number, each in enumerate(outcomes) if isinstance(each, Parse)}
+            unsettled = [number for number, parse in parses.items() if every or self._misfits(texts[number], parse)]
+            found = self._parser.readings([texts[number] for number in unsettled], [parses[n] for n in unsettled])
+            for number, readings in zip(unsettled, found):
+                choices[number] = list(readings)
+        return choices
+
+    def _misfits(self, example: Example, parse: Parse) -> float:
+        try:
+            return self._known.misfits(self._sentence(example, parse).ir.boxes) if self._known else 0
+        except QnlpcError:  # It is reported if this parse is chosen.
+            return math.inf
 
     def _readings(
-        self, example: Example, sides: Sequence[Example], outcomes: list[Outcome], every: bool
+        self, example: Example, sides: Sequence[Example], choices: list[list[Outcome]], every: bool
     ) -> list[Sentence]:
-        parses = []
-        for outcome in outcomes:
-            if isinstance(outcome, QnlpcError):
-                raise outcome
-            parses.append(outcome)
+        ranked = []
+        for side, outcomes in zip(sides, choices):
+            if isinstance(outcomes[0], QnlpcError):
+                raise outcomes[0]
+            parses = cast("list[Parse]", outcomes)
+            if self._known and len(parses) > 1:
+                parses = by_preference(parses, [self._misfits(side, parse) for parse in parses])
+            ranked.append(parses if every else parses[:1])
         if example.second is not None:
-            return [_pair(example, *map(self._sentence, sides, parses))]
-        parses = self._parser.readings(example) if every and example.given is None else parses
-        return [self._sentence(example, parse) for parse in parses]
-
-    def rerooted(self, sentence: Sentence, reporter: Reporter) -> Sentence | None:
-        """A sentence that was parsed with no root, as this front end would have made it. None if that fails."""
-        example = sentence.example
-        if sentence.sides:
-            first, second = sentence.sides
-            sides = (one := self.rerooted(first, reporter)), one and self.rerooted(second, reporter)
-            return _pair(example, sides[0], sides[1]) if sides[0] and sides[1] else None
-        try:
-            parse = self._parser.rerooted(example, sentence.parse, reporter.counts)
-            return sentence if parse.known == sentence.parse.known else self._sentence(example, parse)
-        except QnlpcError as error:
-            reporter.fail(error, sentence.place)
-            return None
+            return [_pair(example, *(self._sentence(side, best) for side, (best,) in zip(sides, ranked)))]
+        return [self._sentence(example, parse) for parse in ranked[0]]
 
     def _sentence(self, example: Example, parse: Parse) -> Sentence:
         ir = example.given if isinstance(example.given, Diagram | Circuit | Network) else self.reader(parse)
@@ -172,5 +199,5 @@ def _notice_other_languages(examples: list[Example], reporter: Reporter) -> None
     if not looks_english([example.text for example in examples]):
         reporter.note(
             f"{examples[0].place.source}: this text does not look like English, which is all that the parser knows. "
-            "Use --reader cups, which needs no parser; or give a --lexicon, or parses as .auto or .jsonl"
+            "Use --reader sequential, which needs no parser; or give a --lexicon, or parses as .auto or .jsonl"
         )

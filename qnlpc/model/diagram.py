@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from qnlpc.compiler import Compiler
 from qnlpc.definition import Definition
 from qnlpc.frontend import Sentence
+from qnlpc.frontend.known_types import has_other_parser
+from qnlpc.grammars.parsers import weights_digest
 from qnlpc.ir.errors import InputError
 from qnlpc.model.base import DIAGRAM, Model, ModelKind, Prediction
 from qnlpc.model.prediction import Predictor, class_weights, outcomes
@@ -19,15 +19,6 @@ from qnlpc.model.vocabulary import TrainedAngles
 
 if TYPE_CHECKING:
     from qnlpc.sampling.sampler import Sampler
-
-
-@cache
-def parser_weights() -> str:
-    """The SHA-256 of the English parser's weights."""
-    from qnlpc.grammars.english.network import WEIGHTS
-
-    with WEIGHTS.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -39,7 +30,7 @@ class _Compiled(ModelKind):
             arrays |= {"map.mean": angles.map.mean, "map.weights": angles.map.weights}
             details["map"] = angles.map.stored()
         if definition.parses_english:
-            details["parser_weights"] = parser_weights()
+            details["parser_weights"] = weights_digest(definition.parser)
         if definition.encoder:
             from qnlpc.frontend.encoder import open_encoder
 
@@ -58,11 +49,11 @@ class _Compiled(ModelKind):
             from qnlpc.frontend.encoder import open_encoder
 
             open_encoder(definition.encoder).require_same(model.arrays["encoder.probe"])
-        if "parser_weights" not in model.details or model.details["parser_weights"] == parser_weights():
+        if not has_other_parser(model.details, definition):
             return None
         return (
-            "the English parser's weights have changed since this model was trained: a word that now gets another "
-            "type counts as unseen. Train the model again, or use the qnlpc that trained it"
+            "the English parser's weights have changed since this model was trained, so readings with the types that "
+            "it knows are preferred. Training it again may make it more accurate"
         )
 
 

@@ -11,9 +11,10 @@ from qnlpc.ir.errors import InputError
 VP = r"(S\NP)"
 
 
-def conllu(rows):
+def conllu(rows, misc="Supertag=none"):
+    """A sentence that has supertags of its own gets none from the network."""
     return "".join(
-        f"{number}\t{form}\t_\t_\t{tag}\t_\t{head}\t{label}\t_\t_\n"
+        f"{number}\t{form}\t_\t_\t{tag}\t_\t{head}\t{label}\t_\t{misc if number == 1 else '_'}\n"
         for number, (form, tag, head, label) in enumerate(rows, 1)
     )
 
@@ -180,3 +181,45 @@ def test_reading_can_go_on_after_an_error():
     text = "oops\n\n" + conllu([("owls", "NNS", 0, "root")])
     assert [line for line, _ in read_conllu(text, "x", errors.append)] == [3]
     assert [error.location.line for error in errors] == [1]
+
+
+@pytest.mark.parametrize(
+    ("tree", "expected"),
+    [
+        (
+            "what/WDT/2/det kind/NN/0/root of/IN/4/case tea/NN/2/nmod is/VBZ/2/cop it/PRP/2/nsubj",
+            r"(S[wq]/(S[q]/NP))/NP N (NP\NP)/NP N (S[q]/NP)/NP NP",
+        ),
+        (
+            "what/WDT/3/det:predet a/DT/3/det day/NN/0/root it/PRP/3/nsubj was/VBD/3/cop",
+            r"(S[wq]/(S[dcl]/NP))/NP NP/N N NP (S[dcl]\NP)/NP",
+        ),
+        ("what/WDT/3/det:predet a/DT/3/det day/NN/0/root", "S[dcl]/NP NP/N N"),
+        (
+            "it/PRP/2/nsubj rains/VBZ/5/ccomp ,/,/5/punct she/PRP/5/nsubj said/VBD/0/root sadly/RB/5/advmod",
+            r"NP S[dcl]\NP , NP (S[dcl]\S[dcl])\NP S\S",
+        ),
+        (
+            "whether/IN/5/mark or/CC/1/fixed not/RB/1/fixed it/PRP/5/nsubj rains/VBZ/0/root",
+            r"S[em]/S[dcl] conj S/S NP S[dcl]\NP",
+        ),
+        (
+            "dreams/VBZ/0/root of/IN/3/mark flying/VBG/1/advcl",
+            r"(S[dcl]\NP)/PP PP/(S[ng]\NP) S[ng]\NP",
+        ),
+    ],
+)
+def test_questions_exclamations_and_reports(tree, expected):
+    derivation = converted(tree)
+    assert (categories(derivation), derivation.glued) == (expected, False)
+
+
+def test_a_report_after_its_quotation_modifies_it():
+    tree = "it/PRP/2/nsubj rains/VBZ/0/root ,/,/2/punct she/PRP/5/nsubj said/VBD/2/parataxis"
+    assert " ".join(map(str, to_pregroup(converted(tree)).types[-1])) == "n.r s.r s"
+
+
+def test_the_network_gives_a_tree_its_supertags():
+    rows = [word.split("/") for word in ["It/PRP/2/nsubj", "depends/VBZ/0/root", "on/IN/4/case", "you/PRP/2/obl"]]
+    assert categories(read(conllu(rows, misc="_"))) == r"NP (S[dcl]\NP)/PP PP/NP NP"
+    assert categories(read(conllu(rows))) == rf"NP S[dcl]\NP ({VP}\{VP})/NP NP"

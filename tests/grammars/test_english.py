@@ -14,7 +14,7 @@ from qnlpc.ir.categories import category
 from qnlpc.ir.errors import InputError, LimitError
 
 TRANSITIVE, ADJECTIVE, ADVERB = "n.r s n.l", "n n.l", "s.r n.r.r n.r s"
-AUXILIARY = "n.r s s.l n"
+AUXILIARY, OBJECT = "n.r s s.l n", "n.r n n.l.l s.l"
 
 
 def parse(text, **options):
@@ -56,6 +56,9 @@ def leaves(derivation):
         ("Close the door !", [TRANSITIVE, ADJECTIVE, "n"]),
         ("Cats and dogs sleep", ["n", "n.r n n.l", "n", "n.r s"]),
         ("He said that she left", ["n", "n.r s s.l", "s s.l", "n", "n.r s"]),
+        ("cooks fry eggs", ["n", TRANSITIVE, "n"]),
+        ("is the movie good", ["s s.l n n.l", ADJECTIVE, "n", "n.r s"]),
+        ("we can 't stay", ["n", AUXILIARY, ADVERB, "n.r s"]),
     ],
 )
 def test_word_types(text, expected):
@@ -171,3 +174,49 @@ def test_parsing_imports_no_framework():
         "print(*{'torch', 'spacy', 'transformers', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""
+
+
+VARIED = [
+    "time flies like an arrow", "a moving story of love and loss", "old men and women dance", "fine , if slow",
+    "she saw the man with the telescope", "shows promise but lacks focus", "what a waste of film", "stop",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("text", VARIED)
+def test_a_final_stop_and_a_first_capital_change_nothing(text):
+    parses = [parse(each) for each in (text, f"{text} .", text.capitalize())]
+    assert len({(tuple(types(each)), to_pregroup(each).cups) for each in parses}) == 1
+
+
+def test_title_case_and_capitals_are_read_as_lower_case():
+    text = "court rejects new appeal"
+    assert types(parse(text.title())) == types(parse(text.upper())) == ["n", TRANSITIVE, ADJECTIVE, "n"]
+
+
+def test_readings_start_with_the_parse_and_share_out_the_confidence():
+    parser, lines = EnglishParser(), [text.split() for text in VARIED]
+    for best, readings in zip(parser.parse(lines), parser.readings(lines)):
+        confidences = [each.confidence for each in readings]
+        assert (readings[0], confidences[0]) == (best, best.confidence)
+        assert confidences == sorted(confidences, reverse=True) and 0 <= sum(confidences) <= 1.001
+        assert len(set(map(to_pregroup, readings))) == len(readings) <= 8
+        for each in readings:
+            each.verify()
+
+
+def test_readings_have_both_attachments():
+    [readings] = EnglishParser().readings([["she", "saw", "the", "man", "with", "the", "telescope"]])
+    assert {"n.r n n.l", f"{ADVERB} n.l"} <= {types(each)[4] for each in readings}
+
+
+def test_word_salad_is_doubtful_and_a_plain_sentence_is_not():
+    plain, salad = parse("The owl hunts mice ."), parse("of hunts the the green and by mice if sleep")
+    assert (plain.doubtful, salad.doubtful) == (False, True)
+    assert plain.confidence > 0.8 > 0.2 > salad.confidence
+
+
+def test_a_wanted_root_changes_only_lines_that_lack_it():
+    lines = [text.split() for text in VARIED]
+    for natural, rooted in zip(EnglishParser().parse(lines), EnglishParser(category("S")).parse(lines)):
+        assert outputs(rooted) == ["s"]
+        assert natural == rooted or outputs(natural) != ["s"]

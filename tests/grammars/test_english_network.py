@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 
 from qnlpc.grammars.english.decoding import best_heads
 from qnlpc.grammars.english.features import word_pieces
-from qnlpc.grammars.english.network import WEIGHTS, ParserNetwork
+from qnlpc.grammars.english.network import WEIGHTS, PieceNetwork
 
 
 def is_projective_tree(heads):
@@ -41,13 +41,15 @@ def textbook_lstm(weights, inputs):
 
 
 def test_batched_lstm_matches_the_textbook():
-    network, stored = ParserNetwork(), load_file(WEIGHTS)
+    network, stored = PieceNetwork(), load_file(WEIGHTS)
     sentences = [text.split() for text in ("Old owls rarely hunt the mice", "Do they ?", "Yes")]
     expected = []
     for words in sentences:
-        states = network.embed(words)
-        for forward, backward in (stored["lstm0"].astype(float), stored["lstm1"].astype(float)):
-            states = np.c_[list(textbook_lstm(forward, states)), list(textbook_lstm(backward, states[::-1]))[::-1]]
+        states = network.embed([words])
+        for depth in range(2):
+            forward, backward = stored[f"lstm{depth}"].astype(float)
+            both = np.c_[list(textbook_lstm(forward, states)), list(textbook_lstm(backward, states[::-1]))[::-1]]
+            states = both
         expected.append(states)
     np.testing.assert_allclose(network.encode(sentences).states, np.concatenate(expected), atol=1e-4)
 
@@ -59,4 +61,4 @@ def test_a_rare_word_is_its_first_and_last_piece():
 
 
 def test_weights_are_small():
-    assert WEIGHTS.stat().st_size < 25e6
+    assert sum(path.stat().st_size for path in WEIGHTS.parent.glob("*.safetensors")) < 25e6

@@ -1,4 +1,5 @@
 import os
+from itertools import product
 
 import pytest
 from threadpoolctl import threadpool_limits
@@ -23,7 +24,7 @@ def parsed(tmp_path, monkeypatch):
 
 
 def remembered(lines=LINES, lexicon=None):
-    return parse_cache.remembered(lines, lexicon, EnglishParser().parse)
+    return parse_cache.remembered(lines, "english", [lexicon], EnglishParser().parse)
 
 
 def test_the_compiler_parses_a_corpus_once(parsed):
@@ -34,7 +35,7 @@ def test_other_words_lexicon_or_parser_are_a_miss(parsed, monkeypatch):
     assert remembered() == remembered()
     remembered([*LINES[1:], ("Owls", "doze")])
     remembered(lexicon="owls : N")
-    monkeypatch.setattr(parse_cache, "_parser_digest", lambda: b"newer")
+    monkeypatch.setattr(parse_cache, "_parser_digest", lambda name: b"newer")
     remembered()
     assert len(parsed) == 4
 
@@ -42,17 +43,28 @@ def test_other_words_lexicon_or_parser_are_a_miss(parsed, monkeypatch):
 def test_the_parser_gets_one_blas_thread():
     seen = []
     with threadpool_limits(2):
-        parse_cache.remembered([], None, lambda lines: seen.extend(parse_cache._blas().info()))
+        parse_cache.remembered([], "english", [], lambda lines: seen.extend(parse_cache._blas().info()))
     assert {library["num_threads"] for library in seen} <= {1}
 
 
 def test_the_key_covers_code_and_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(parse_cache.grammars, "__path__", [str(tmp_path)])
+    (tmp_path / "english").mkdir()
     digests = set()
-    for name, content in [("a.py", "1"), ("a.py", "2"), ("w.safetensors", "1"), ("w.safetensors", "2")]:
+    for name, content in product(["english/weights.safetensors", "a.py", "calibration.json"], "12"):
         (tmp_path / name).write_text(content)
-        digests.add(parse_cache._parser_digest.__wrapped__())
-    assert len(digests) == 4
+        digests.add(parse_cache._parser_digest.__wrapped__("english"))
+    assert len(digests) == 6
+
+
+def test_confidences_and_trees_are_remembered(parsed):
+    fresh, stored = ([(each.confidence, each.dependencies) for each in remembered()] for _ in range(2))
+    assert fresh == stored and len(parsed) == 1 and None not in fresh[0]
+
+
+def test_each_root_has_its_own_entry(parsed):
+    roots = [Compiler(root=root).parse(TEXTS)[0].parse.derivation.root for root in ("NP", "PP")]
+    assert list(map(str, roots)) == ["NP", "PP"] and len(parsed) == 2
 
 
 def test_a_damaged_entry_is_parsed_again_and_mended(parsed, tmp_path):

@@ -1,0 +1,129 @@
+"""Choose among a line's analyses by the derivations that they give, and say how sure the choice is."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from qnlpc.grammars.english.analysis import Analyser, Analysis, Search
+from qnlpc.grammars.english.conversion import convert
+from qnlpc.grammars.english.skeleton import S
+from qnlpc.grammars.english.supertags import agreement
+from qnlpc.ir.categories import Category, category
+from qnlpc.ir.derivation import Derivation
+
+SHORT = 12  # words; only in short lines do supertags have a say, as they cost time and help little in long ones
+_WIDEST_TYPE = 6
+_INTENSIFIER = category(r"((S\NP)\(S\NP))/((S\NP)\(S\NP))")  # "runs very fast"
+_CATEGORY = itemgetter(1)
+
+# In nats, beside the network's log probabilities.
+_AGREEMENT_WEIGHT = 0.6
+_COST_OF_GLUE = 3.0
+_COST_OF_MONSTER = 2.0
+_COST_OF_OTHER_ROOT = 3.0
+
+_NARROWEST_MARGIN, _WIDEST_MARGIN = 0.8, 3.0
+_FOR_A_SENTENCE = Search(changes=0, main_verbs=2, margin=_COST_OF_OTHER_ROOT)
+_FOR_ALL_READINGS = Search(changes=16, main_verbs=3, margin=9.0)
+
+
+class Candidate(NamedTuple):
+    """An analysis and its derivation. `agreement` is that with the supertags, for a short line."""
+
+    analysis: Analysis
+    derivation: Derivation
+    has_monster: bool
+    agreement: float | None = None
+
+    def merit(self, root: Category | None) -> float:
+        return (
+            sum(self.analysis.scores)
+            + _AGREEMENT_WEIGHT * (self.agreement or 0)
+            - _COST_OF_GLUE * self.derivation.glued
+            - _COST_OF_MONSTER * self.has_monster
+            - _COST_OF_OTHER_ROOT * _has_other_root(self.derivation, root)
+        )
+
+    def evidence(self) -> list[float]:
+        """What the confidence is a logistic function of."""
+        scores = self.analysis.scores
+        total = min(sum(scores), -1e-4)
+        odds = total - math.log(-math.expm1(total))
+        is_unsound = self.derivation.glued or self.has_monster
+        length = math.log(len(self.derivation.words))
+        return [1, odds, math.sqrt(-scores[0]), math.sqrt(-(self.agreement or 0)), is_unsound, length]
+
+    def confidence(self, calibration: Mapping[str, Sequence[float]]) -> float:
+        """The chance that the whole diagram is right, to two places, so that rounding in the network does not show."""
+        weights = calibration["long" if self.agreement is None else "short"]
+        odds = sum([weight * value for weight, value in zip(weights, self.evidence(), strict=True)])
+        return round(0.5 + 0.5 * math.tanh(odds / 2), 2)
+
+
+def _has_other_root(derivation: Derivation, root: Category | None) -> bool:
+    """An imperative lacks only its subject, and is no failed sentence."""
+    if root is None or root.type != S.type:
+        return False
+    return derivation.root.type != root.type and str(derivation.root) != r"S[b]\NP"
+
+
+def _candidate(analysis: Analysis) -> Candidate:
+    derivation = convert(analysis.tree, analysis.supertags, glued=analysis.was_cut)
+    return Candidate(analysis, derivation, any(map(_is_monster, set(map(_CATEGORY, derivation.steps)))))
+
+
+@lru_cache(maxsize=16384)
+def _is_monster(of: Category) -> bool:
+    """The rules make wide categories almost only from wrong trees."""
+    return len(of.type) > _WIDEST_TYPE and of.type != _INTENSIFIER.type
+
+
+def _search(first: Candidate) -> Search | None:
+    """A rival is less likely than the first analysis, so it can win only by what that one's derivation loses."""
+    likelihood = sum(first.analysis.scores)
+    margin = min(likelihood - first.merit(None), _WIDEST_MARGIN)
+    if margin < _NARROWEST_MARGIN or likelihood > -math.exp(-margin):
+        return None
+    if first.agreement is None:
+        return Search(changes=1, main_verbs=0, margin=margin / 2)
+    return Search(changes=3, main_verbs=0, margin=margin)
+
+
+def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = False) -> list[list[Candidate]]:
+    """Each line's candidates, the best first.
+
+    A `root` changes only those lines that would not have it, and `all_readings` never changes the best.
+    """
+    lines = range(len(analyser.lines))
+    short = {line: rows for line in lines if (rows := analyser.rows(line)) and len(rows) <= SHORT}
+    found = [[_candidate(analyser.best(line))] for line in lines]
+
+    def extend(searches: Mapping[int, Search], wanted: Category | None, settled: int = 0) -> None:
+        for line, rivals in analyser.rivals(searches).items():
+            found[line] += map(_candidate, rivals)
+        _score_agreement(analyser, found, short)
+        for line in searches:
+            found[line][settled:] = sorted(found[line][settled:], key=lambda each: -each.merit(wanted))
+
+    _score_agreement(analyser, found, short)
+    extend({line: search for line in lines if (search := _search(found[line][0]))}, None)
+    extend({line: _FOR_A_SENTENCE for line in lines if _has_other_root(found[line][0].derivation, root)}, root)
+    if all_readings:
+        extend(dict.fromkeys(lines, _FOR_ALL_READINGS), root, settled=1)
+    return found
+
+
+def _score_agreement(analyser: Analyser, found: list[list[Candidate]], short: Mapping[int, list[int]]) -> None:
+    """`short` has the encoding's rows for each short line."""
+    unscored = [(line, place) for line in short for place, each in enumerate(found[line]) if each.agreement is None]
+    categories = [_word_categories(found[line][place]) for line, place in unscored]
+    scores = agreement(analyser.network, analyser.encoding, [short[line] for line, _ in unscored], categories)
+    for (line, place), score in zip(unscored, scores):
+        found[line][place] = found[line][place]._replace(agreement=score)
+
+
+def _word_categories(candidate: Candidate) -> list[Category]:
+    labels = candidate.analysis.tree.labels
+    return [step.category for step, label in zip(candidate.derivation.steps, labels) if label != "punct"]
