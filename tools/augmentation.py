@@ -52,7 +52,7 @@ def restyled(sentence: Sentence, random: Random) -> Sentence:
         sentence = _joined_hyphens(sentence)
     if sentence[0].head is not None:
         sentence = _with_loose_marks(sentence, random)
-    if random.random() < 0.6:
+    if random.random() < 0.4:
         sentence = [word._replace(form=word.form.lower()) for word in sentence]
     marks = [i for i, word in enumerate(sentence) if not any(map(str.isalnum, word.form))]
     draw = random.random()

@@ -1,6 +1,8 @@
-"""The parser's network in torch. `qnlpc.grammars.english.network` runs the same one in NumPy."""
+"""The parsers' network in torch. `qnlpc.grammars.english.network` runs the same one in NumPy."""
 
 import json
+import math
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,73 +10,85 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from qnlpc.grammars.english.features import NO_PIECE, SPELLING_ROWS
-
-WORD_SIZE, STATE_SIZE, ARC_SIZE, LABEL_SIZE, LAYERS = 96, 96, 80, 64, 2
 LONGEST_DISTANCE = 24
-DROPOUT = 0.22
 _LSTM_PARTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+_MASK_POOL = 1 << 23
 
 
 class Inventory(NamedTuple):
-    """The names of the network's inputs and outputs, in the order of their rows."""
+    """The names of the network's outputs, in the order of their rows."""
 
-    pieces: list[str]
     tags: list[str]
     supertags: list[str]
     labels: list[str]
 
 
+class Shape(NamedTuple):
+    """The widths of the network's parts, its depth and its dropout."""
+
+    word: int
+    state: int
+    layers: int
+    arc: int
+    label: int
+    dropout: float
+
+
+@cache
+def _masks(rate: float, dtype: torch.dtype) -> Tensor:
+    return ((torch.rand(_MASK_POOL) >= rate) / (1 - rate)).to(dtype)
+
+
+def dropped(values: Tensor, rate: float, is_training: bool) -> Tensor:
+    """Dropout with masks cut from one pool, because drawing them afresh takes a third of a step."""
+    if not is_training:
+        return values
+    size = math.prod(values.shape)
+    start = int(torch.randint(_MASK_POOL - size, ()))
+    return values * _masks(rate, values.dtype)[start : start + size].view(values.shape)
+
+
+class Front(nn.Module):
+    """Turns sentences of one length into [sentence, word, feature] vectors."""
+
+    def exported(self) -> tuple[dict[str, Tensor], dict[str, object]]:
+        """Its tensors and its description, as the NumPy network reads them."""
+        raise NotImplementedError
+
+
 class Model(nn.Module):
     """A BiLSTM that scores each word's head, label, part of speech and PMB category."""
 
-    def __init__(self, inventory: Inventory, pretrained: Tensor) -> None:
+    def __init__(self, inventory: Inventory, front: Front, shape: Shape) -> None:
         super().__init__()
-        self.inventory = inventory
-        # BERT's embeddings stay frozen, so pieces unseen in training move with the seen ones.
-        self.pretrained = pretrained
-        self.shrink = nn.Sequential(nn.Linear(pretrained.shape[1], 256), nn.ReLU(), nn.Linear(256, WORD_SIZE))
-        self.stem_gate = nn.Parameter(torch.full([WORD_SIZE], 0.5))
-        self.spellings = nn.Parameter(0.02 * torch.randn(SPELLING_ROWS, WORD_SIZE))
+        self.inventory, self.front, self.shape = inventory, front, shape
         self.layers = nn.ModuleList(
-            nn.LSTM(2 * STATE_SIZE if depth else WORD_SIZE, STATE_SIZE, bidirectional=True) for depth in range(LAYERS)
+            nn.LSTM(2 * shape.state if depth else shape.word, shape.state, bidirectional=True)
+            for depth in range(shape.layers)
         )
-        self.roles = nn.Linear(2 * STATE_SIZE, 2 * ARC_SIZE + 2 * LABEL_SIZE)
-        self.query = nn.Linear(ARC_SIZE, ARC_SIZE + 1)
+        self.roles = nn.Linear(2 * shape.state, 2 * shape.arc + 2 * shape.label)
+        self.query = nn.Linear(shape.arc, shape.arc + 1)
         self.distances = nn.Parameter(torch.zeros(2 * LONGEST_DISTANCE + 1))
-        self.labels = nn.Linear(LABEL_SIZE, len(inventory.labels))
-        self.tags = nn.Linear(2 * STATE_SIZE, len(inventory.tags))
-        self.supertags = nn.Linear(2 * STATE_SIZE, len(inventory.supertags))
+        self.labels = nn.Linear(shape.label, len(inventory.labels))
+        self.tags = nn.Linear(2 * shape.state, len(inventory.tags))
+        self.supertags = nn.Linear(2 * shape.state, len(inventory.supertags))
 
-    def _drop(self, values: Tensor, rate: float = DROPOUT) -> Tensor:
-        if not self.training:
-            return values
-        return values * (torch.rand_like(values) >= rate) / (1 - rate)
+    def _drop(self, values: Tensor, share: float = 1.0) -> Tensor:
+        return dropped(values, share * self.shape.dropout, self.training)
 
-    def _embed(self, features: Tensor) -> Tensor:
-        pieces, places = features[..., :2].unique(return_inverse=True)
-        table = self.shrink(self._drop(self.pretrained[pieces], 0.15)) * (pieces != NO_PIECE)[:, None]
-        first, last = nn.functional.embedding(places, table).unbind(-2)
-        words = self.stem_gate * first + last
-        spelling = nn.functional.embedding(features[..., 2:], self.spellings).sum(-2)
-        if self.training:
-            words = words * (torch.rand(*words.shape[:2], 1) > 0.06)
-            spelling = spelling * (torch.rand(*words.shape[:2], 1) > 0.15)
-        return words + spelling
-
-    def forward(self, features: Tensor, heads: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def forward(self, sentences: list[tuple[str, ...]], heads: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Score sentences of one length. The root is its own head; labels are for `heads`."""
-        states = self._embed(features).transpose(0, 1)
-        for layer in self.layers:
-            states, _ = layer(self._drop(states))
-        states = self._drop(states.transpose(0, 1))
-        dependent, governor, label_own, label_head = self.roles(states).split(
-            [ARC_SIZE, ARC_SIZE, LABEL_SIZE, LABEL_SIZE], -1
-        )
-        query = self.query(self._drop(dependent.relu(), 0.15))
-        places = torch.arange(features.shape[1])
+        states = self.front(sentences).transpose(0, 1).contiguous()
+        for depth, layer in enumerate(self.layers):
+            outputs, _ = layer(self._drop(states))
+            states = states + outputs if depth else outputs
+        states = self._drop(states.transpose(0, 1).contiguous())
+        arc, label = self.shape.arc, self.shape.label
+        dependent, governor, label_own, label_head = self.roles(states).split([arc, arc, label, label], -1)
+        query = self.query(self._drop(dependent.relu(), 0.6))
+        places = torch.arange(heads.shape[1])
         offsets = places[None, :] - places[:, None]
-        arcs = query[..., :-1] @ self._drop(governor.relu(), 0.15).transpose(1, 2)
+        arcs = query[..., :-1] @ self._drop(governor.relu(), 0.6).transpose(1, 2)
         arcs = torch.where(offsets == 0, query[..., -1:], arcs)
         arcs = arcs + self.distances[offsets.clamp(-LONGEST_DISTANCE, LONGEST_DISTANCE) + LONGEST_DISTANCE]
         of_head = label_head.gather(1, heads[..., None].expand_as(label_head))
@@ -82,14 +96,10 @@ class Model(nn.Module):
         return arcs, labels, self.tags(states), self.supertags(states)
 
     @torch.no_grad()
-    def export(self, path: Path) -> None:
+    def export(self, path: Path, **notes: object) -> None:
         """Write the weights as the NumPy network reads them."""
-        pieces = self.shrink(self.pretrained)
-        pieces[NO_PIECE] = 0
-        tensors = {
-            "pieces": pieces, "stem_gate": self.stem_gate,
-            "spellings": self.spellings, "distances": self.distances,
-        }  # fmt: skip
+        tensors, about = self.front.exported()
+        tensors["distances"] = self.distances
         for name in ("roles", "query", "labels", "tags", "supertags"):
             linear = getattr(self, name)
             tensors |= {f"{name}.weight": linear.weight.T, f"{name}.bias": linear.bias}
@@ -97,7 +107,7 @@ class Model(nn.Module):
             own = dict(layer.named_parameters())
             ways = [[own[f"{name}_l0{way}"] for name in _LSTM_PARTS] for way in ("", "_reverse")]
             tensors[f"lstm{depth}"] = torch.stack([torch.column_stack([x, h, a + b]) for x, h, a, b in ways])
-        about = {"licence": "CC-BY-SA-4.0", **self.inventory._asdict()}
+        about = {"licence": "CC-BY-SA-4.0", **self.inventory._asdict(), **about, **notes}
         save_file(
             {name: tensor.detach().half().contiguous() for name, tensor in tensors.items()},
             path,

@@ -1,38 +1,37 @@
-"""Find dependency trees for PMB sentences, which come with CCG categories only.
+"""Model-labelled trees: for PMB sentences, which come with CCG categories only, and for plain text.
 
-The parser is run again and again with more and more noise, and the first tree whose conversion gives
-every word its gold type is kept. These model-labelled trees teach questions and short statements.
+For a PMB sentence, the parser's choices are shaken by more and more noise, and the first tree whose conversion gives
+every word its gold type is kept. These trees teach questions and short statements.
 """
 
 import re
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 from treebanks import Sentence, Word
 
-from qnlpc.grammars.english.analysis import analyse
+from qnlpc.grammars.english.analysis import Analyser, Analysis, Search, batches
 from qnlpc.grammars.english.conversion import convert
-from qnlpc.grammars.english.dependencies import ROOT, DependencyTree, is_mark
-from qnlpc.grammars.english.network import Encoding, Floats, Indices, ParserNetwork
+from qnlpc.grammars.english.dependencies import DependencyTree, is_mark
+from qnlpc.grammars.english.network import ContextNetwork, Encoding, Floats, Indices
 from qnlpc.grammars.english.restructuring import AUXILIARIES, VERB_TAGS
+from qnlpc.grammars.english.supertags import acceptable_types
 from qnlpc.grammars.lowering import to_pregroup
-from qnlpc.ir.categories import category
 from qnlpc.ir.derivation import Derivation
-from qnlpc.ir.types import Type
 
-TEMPERATURES = [0.0, *np.linspace(0.5, 2.0, 120)]
+TEMPERATURES = [0.0, *np.linspace(0.5, 2.0, 7)]
+_SEARCH = Search(changes=8, main_verbs=1, margin=14.0)
 _CLAUSAL = ("root", "conj", "parataxis", "ccomp", "csubj", "advcl", "acl", "acl:relcl")
 
 
-class NoisyNetwork(ParserNetwork):
+class NoisyNetwork(ContextNetwork):
     """Gumbel noise turns each choice of the best into a draw at the given temperature."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self.temperature, self.random = 0.0, np.random.default_rng(0)
+    temperature, random = 0.0, np.random.default_rng(0)
 
     def _shaken(self, scores: Floats, share: float = 1.0) -> Floats:
+        if not self.temperature:
+            return scores
         return scores + (share * self.temperature * self.random.gumbel(size=scores.shape)).astype(np.float32)
 
     def head_scores(self, encoding: Encoding, places: Indices) -> Floats:
@@ -40,16 +39,6 @@ class NoisyNetwork(ParserNetwork):
 
     def label_scores(self, encoding: Encoding, places: Indices, heads: Indices) -> Floats:
         return self._shaken(super().label_scores(encoding, places, heads), 0.6)
-
-
-@cache
-def _acceptable_types(supertag: str | None, has_relational_noun: bool) -> set[Type] | None:
-    """The types that agree with a PMB category once its own conventions are undone; None for any."""
-    if supertag is None or supertag in ("pr", "conj") or not re.match(r"\(*(n|np|s|pp)\b", supertag):
-        return None
-    plain = re.sub(r"\b(np?)/pp", r"\1", re.sub(r":\w+|/pr\b", "", supertag))
-    spellings = [plain, r"(np\np)/np"] if plain == "pp/np" and has_relational_noun else [plain]
-    return {category(spelling).type for spelling in spellings}
 
 
 def _corrected(tag: str, word: Word) -> str:
@@ -77,33 +66,63 @@ def _is_sensible(tree: DependencyTree) -> bool:
     )
 
 
-def _agrees(sentence: Sentence, derivation: Derivation) -> bool:
+def agrees(sentence: Sentence, derivation: Derivation) -> bool:
+    """Whether a derivation gives every word of a PMB sentence its gold type."""
     parse = to_pregroup(derivation)
     found = [type_ for word, type_ in zip(parse.words, parse.types) if not is_mark(word)]
     is_relational = any(re.search(r"\bnp?/pp", word.supertag or "") for word in sentence)
-    wanted = [_acceptable_types(word.supertag, is_relational) for word in sentence if not is_mark(word.form)]
+    wanted = [acceptable_types(w.supertag or "", after_noun=is_relational) for w in sentence if not is_mark(w.form)]
     return not derivation.glued and all(types is None or type_ in types for type_, types in zip(found, wanted))
 
 
-def with_trees(sentences: list[Sentence], weights: Path) -> list[Sentence]:
-    """Return the sentences in order, with a tree wherever one was found."""
-    network, labelled = NoisyNetwork(weights), sentences.copy()
-    waiting = list(range(len(sentences)))
-    for network.temperature in TEMPERATURES:
-        analyses = analyse(network, [[word.form for word in sentences[index]] for index in waiting])
-        unsolved = []
-        for index, (tree, _, _) in zip(waiting, analyses):
-            sentence = sentences[index]
-            if tree.labels.count("root") != 1:
+def _with_tree(sentence: Sentence, tree: DependencyTree) -> Sentence:
+    root = tree.labels.index("root")
+    return [
+        word._replace(tag=tag or None, head=root if label == "punct" else head, label=label)
+        for word, tag, head, label in zip(sentence, tree.tags, tree.heads, tree.labels)
+    ]
+
+
+def _fitting(sentence: Sentence, analyses: list[Analysis]) -> Sentence | None:
+    for tree, *_ in sorted(analyses, key=lambda analysis: -sum(analysis.scores)):
+        tree.tags[:] = map(_corrected, tree.tags, sentence)
+        is_sound = tree.labels.count("root") == 1 and _is_sensible(tree)
+        if is_sound and agrees(sentence, convert(tree, [word.supertag or "" for word in sentence])):
+            return _with_tree(sentence, tree)
+    return None
+
+
+def _analysers(network: ContextNetwork, sentences: list[Sentence]) -> Iterator[tuple[list[int], Analyser]]:
+    lines = [[word.form for word in sentence] for sentence in sentences]
+    return ((batch, Analyser(network, [lines[index] for index in batch])) for batch in batches(lines))
+
+
+def with_gold_types(network: NoisyNetwork, sentences: list[Sentence]) -> list[Sentence]:
+    """Return PMB sentences in order, with a tree wherever one was found."""
+    labelled = sentences.copy()
+    for batch, analyser in _analysers(network, sentences):
+        waiting = {line: [analyser.best(line)] for line in range(len(batch))}
+        for network.temperature in [*TEMPERATURES, 0.0]:
+            found = {line: _fitting(sentences[batch[line]], analyses) for line, analyses in waiting.items()}
+            for line, sentence in found.items():
+                labelled[batch[line]] = sentence or sentences[batch[line]]
+            waiting = analyser.rivals({line: _SEARCH for line, sentence in found.items() if not sentence})
+    return labelled
+
+
+def labelled_by(network: ContextNetwork, sentences: list[Sentence]) -> list[Sentence]:
+    """Give single sentences of whole words the network's supertags, and its trees where they have none."""
+    labelled = []
+    for batch, analyser in _analysers(network, sentences):
+        best = network.supertag_scores(analyser.encoding).argmax(1)
+        for line, index in enumerate(batch):
+            if not (rows := analyser.rows(line)):
                 continue
-            tree.tags[:] = map(_corrected, tree.tags, sentence)
-            if not (_is_sensible(tree) and _agrees(sentence, convert(tree, [w.supertag or "" for w in sentence]))):
-                unsolved.append(index)
-                continue
-            root = tree.labels.index("root")
-            labelled[index] = [
-                word._replace(tag=tag, head=root if head == ROOT and label == "punct" else head, label=label)
-                for word, tag, head, label in zip(sentence, tree.tags, tree.heads, tree.labels)
-            ]
-        waiting = unsolved
+            sentence, supertags = sentences[index], iter(best[rows])
+            if sentence[0].head is None:
+                sentence = _with_tree(sentence, analyser.best(line).tree)
+            labelled.append([
+                word if is_mark(word.form) else word._replace(supertag=network.supertags[next(supertags)])
+                for word in sentence
+            ])  # fmt: skip
     return labelled

@@ -1,4 +1,4 @@
-"""Recombine the treebank's own words into two styles that it lacks: headlines and reviews."""
+"""Recombine the treebank's own words and phrases into new sentences."""
 
 from collections import Counter, defaultdict
 from random import Random
@@ -6,51 +6,36 @@ from random import Random
 from augmentation import COMMON_NOUNS
 from editing import after, before, dependents, inserted, mark, only, root_of, single, stopped, subtree, without
 from treebanks import Sentence
+from vocabulary import flattened
 
+_GRAFTED = ("nsubj", "obj", "obl", "nmod", "advcl", "ccomp", "xcomp", "acl", "acl:relcl", "conj", "appos")
 _ADJECTIVE_ENDINGS = ("ous", "ful", "less", "ible", "able", "sive", "ical", "istic")
 
 
-def _third_person(verb: str) -> str:
-    if verb.endswith(("s", "x", "z", "ch", "sh", "o")):
-        return verb + "es"
-    if verb.endswith("y") and verb[-2:-1] not in "aeiou":
-        return verb[:-1] + "ies"
-    return "has" if verb == "have" else verb + "s"
-
-
-def _flattened(counts: Counter[str]) -> list[str]:
-    """List each word as often as the square root of its count, so that rare words get their turn."""
-    return [word for word, count in counts.items() for _ in range(round(count**0.5))]
-
-
-class Headlines:
-    """Bare clauses such as "court rejects new appeal", and relative clauses made of them."""
+class Grafts:
+    """Sentences in which a phrase gives way to another that plays the same part and starts in the same way."""
 
     def __init__(self, sentences: list[Sentence]) -> None:
-        self.subjects: list[Sentence] = []
-        self.objects: dict[str, list[Sentence]] = defaultdict(list)
+        self.phrases: dict[tuple[object, ...], list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             for index, word in enumerate(sentence):
-                if word.tag not in COMMON_NOUNS or word.head is None or not word.lemma:
-                    continue
-                adjectives = [i for i in dependents(sentence, index, "amod") if i == index - 1]
-                phrase, verb = only(sentence, [*adjectives, index]), sentence[word.head]
-                if word.label == "nsubj":
-                    self.subjects.append(phrase)
-                elif word.label == "obj" and verb.lemma and (verb.tag or "").startswith("VB"):
-                    self.objects[verb.lemma].append(phrase)
-        self.verbs = _flattened(Counter({verb: len(objects) for verb, objects in self.objects.items()}))
+                if word.label in _GRAFTED:
+                    members = subtree(sentence, index)
+                    self.phrases[self._part(sentence, index, members)].append(only(sentence, members))
 
-    def draw(self, random: Random) -> Sentence:
-        subject, lemma = random.choice(self.subjects), random.choice(self.verbs)
-        target, that, shape = random.choice(self.objects[lemma]), single("that", "WDT"), random.random()
-        is_inflected = subject[-1].tag == "NN" and random.random() < (0.9 if shape < 0.7 else 0.6)
-        verb = single(_third_person(lemma), "VBZ") if is_inflected else single(lemma, "VBP")
-        if shape < 0.7:
-            return stopped(before(subject, "nsubj", after(verb, "obj", target)))
-        if shape < 0.85:
-            return stopped(after(subject, "acl:relcl", before(that, "nsubj", after(verb, "obj", target))))
-        return stopped(after(target, "acl:relcl", before(that, "obj", before(subject, "nsubj", verb))))
+    @staticmethod
+    def _part(sentence: Sentence, top: int, members: list[int]) -> tuple[object, ...]:
+        word, first = sentence[top], sentence[min(members)]
+        is_function_word = first.label in ("case", "mark", "cc", "punct") or (first.tag or "W").startswith("W")
+        return word.label, word.tag, top < (word.head or 0), is_function_word and first.form.lower()
+
+    def graft(self, sentence: Sentence, random: Random) -> Sentence:
+        if not (tops := [index for index, word in enumerate(sentence) if word.label in _GRAFTED]):
+            return sentence
+        members = subtree(sentence, top := random.choice(tops))
+        phrase = random.choice(self.phrases[self._part(sentence, top, members)])
+        longer = inserted(sentence, max(members) + 1, phrase, sentence[top].head or 0, sentence[top].label or "")
+        return only(longer, set(range(len(longer))).difference(members))
 
 
 class Reviews:
@@ -70,11 +55,11 @@ class Reviews:
                     phrase = only(sentence, subtree(sentence, index))
                     if 3 <= len(phrase) <= 5 and phrase[1].tag == "HYPH" and phrase[-1].tag != "HYPH":
                         self.hyphenated.append((phrase, word.label))
-        self.adjectives = _flattened(forms[("JJ",)])
+        self.adjectives = flattened(forms[("JJ",)])
         self.adjectives += [w for w in vocabulary if w.isalpha() and len(w) > 6 and w.endswith(_ADJECTIVE_ENDINGS)]
-        self.adverbs = [word for word in _flattened(forms[("RB",)]) if word.endswith("ly")]
-        self.nouns = _flattened(forms[("NN",)])
-        self.participles = [(word, tag) for tag in ("VBG", "VBN") for word in _flattened(forms[tag, "amod"])]
+        self.adverbs = [word for word in flattened(forms[("RB",)]) if word.endswith("ly")]
+        self.nouns = flattened(forms[("NN",)])
+        self.participles = [(word, tag) for tag in ("VBG", "VBN") for word in flattened(forms[tag, "amod"])]
         self.noun_phrases = [
             part[:-1]
             for part in fragments
