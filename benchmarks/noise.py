@@ -5,6 +5,7 @@ import timeit
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -18,9 +19,10 @@ from qnlpc.backends.devices.aer import recorded_noise, used_qubits
 from qnlpc.backends.devices.shapes import Shapes
 from qnlpc.evaluation import Evaluator
 from qnlpc.ir.support.collector import collector_paused
+from qnlpc.noise import Noise
 from qnlpc.sampling.settling import schedule
 
-SHOTS, SEEDS = 200, range(3)
+SHOTS, SEEDS, DRAWS = 200, range(3), 10
 IBM, QUANTINUUM, OLD_IBM = "fake_kingston", "fake_H2-1", "fake_bogota"
 
 
@@ -40,8 +42,11 @@ def accuracy(model: Model, results: Iterable[Any]) -> float:
     return float(np.mean([model.task.answer(each.probabilities) == each.sentence.label for each in results]))
 
 
-def sampled(compiler: Compiler, backend: Any, reviews: Sequence[Sentence], **settings: Any) -> list[Any]:
-    return list(Sampler(compiler, backend, DeviceSettings(**settings)).sample(reviews))
+def drawn(compiler: Compiler, reviews: Sequence[Sentence], **settings: Any) -> list[list[Any]]:
+    """Several runs whose shots the JIT draws, from circuits that are planned once."""
+    sampler = Sampler(compiler, "jit", DeviceSettings(**settings))
+    sampler.expect(DRAWS)
+    return [list(sampler.sample(reviews)) for _ in range(DRAWS)]
 
 
 def price(compiler: Compiler, device: Device, samples: Sequence[Any], ends: Sequence[int]) -> float:
@@ -54,26 +59,23 @@ def price(compiler: Compiler, device: Device, samples: Sequence[Any], ends: Sequ
 
 
 def shots(model: Model, reviews: Sequence[Sentence]) -> None:
-    compiler = Compiler(model=model)
+    def row(backend: str, most: int, early: bool, runs: Sequence[Sequence[Any]], cost: str = "") -> None:
+        score, taken = np.mean([accuracy(model, run) for run in runs]), np.mean([[s.shots for s in r] for r in runs])
+        print(
+            f"| `{backend}` | {most:,}{', stopping early' * early} | {score:.1%} | {taken:,.0f} | {cost} |", flush=True
+        )
+
+    ideal = Compiler(model=model)
     print("| Backend | Shots | Accuracy | Mean shots a review | Price for all reviews |\n|---|---|---|---|---|")
-    print(f"| `jit` | exact | {accuracy(model, compiler.run(reviews)):.1%} | | |")
+    print(f"| `jit` | exact | {accuracy(model, ideal.run(reviews)):.1%} | | |")
     for device in map(device_named, (IBM, QUANTINUUM)):
-        noisy = Compiler(model=model, noise=device).run(reviews)
-        print(f"| `jit --noise {device.name}` | exact | {accuracy(model, noisy):.1%} | | |")
-        for most, seeds in [(SHOTS, SEEDS), (10 * SHOTS, SEEDS[:1])]:
-            for early in (False, True):
-                runs = [sampled(compiler, device, reviews, shots=most, stop_early=early, shot_seed=s) for s in seeds]
-                scores, taken = (
-                    [accuracy(model, run) for run in runs],
-                    np.mean([[s.shots for s in run] for run in runs]),
-                )
-                spread = f" ({min(scores):.1%} to {max(scores):.1%})" if len(runs) > 1 else ""
-                cost = price(compiler, device, runs[0], schedule(most) if early else [most])
-                print(
-                    f"| `{device.name}` | {most:,}{', stopping early' * early} | {np.mean(scores):.1%}{spread} "
-                    f"| {taken:,.0f} | {cost:,.0f} {device.unit} |",
-                    flush=True,
-                )
+        for early in (False, True):
+            run = list(Sampler(ideal, device, DeviceSettings(shots=SHOTS, stop_early=early)).sample(reviews))
+            cost = price(ideal, device, run, schedule(SHOTS) if early else [SHOTS])
+            row(device.name, SHOTS, early, [run], f"{cost:,.0f} {device.unit}")
+    noisy, name = Compiler(model=model, noise=device_named(IBM)), f"jit --noise {IBM}"
+    for most, early in product((SHOTS, 10 * SHOTS), (False, True)):
+        row(name, most, early, drawn(noisy, reviews, shots=most, stop_early=early))
 
 
 def by_aer(compiler: Compiler, device: Device, reviews: Sequence[Sentence]) -> tuple[Any, float]:
@@ -146,15 +148,14 @@ def training(corpus: Path, path: Path) -> None:
     plain = [train(corpus, seed=seed) for seed in SEEDS]
     reviews = list(Compiler(model=plain[0]).read(path))
     print(f"| Noise | Trained | Accuracy under that noise | From {SHOTS} shots |\n|---|---|---|---|")
-    for device in map(device_named, (IBM, QUANTINUUM, OLD_IBM)):
-        aware = [train(corpus, seed=seed, noise=device) for seed in SEEDS]
+    for noise in map(Noise, (IBM, QUANTINUUM, OLD_IBM)):
+        aware = [train(corpus, seed=seed, noise=noise) for seed in SEEDS]
         for how, models in [("without noise", plain), ("with `--noise`", aware)]:
-            exact, drawn = [], []
-            for model in models:
-                compiler = Compiler(model=model, noise=device)
-                exact.append(accuracy(model, compiler.run(reviews)))
-                drawn += [accuracy(model, sampled(compiler, "jit", reviews, shots=SHOTS, shot_seed=s)) for s in SEEDS]
-            print(f"| `{device.name}` | {how} | {np.mean(exact):.1%} | {np.mean(drawn):.1%} |", flush=True)
+            compilers = [Compiler(model=model, noise=noise) for model in models]
+            exact = np.mean([accuracy(model, each.run(reviews)) for model, each in zip(models, compilers)])
+            runs = [run for each in compilers for run in drawn(each, reviews, shots=SHOTS)]
+            sampled = np.mean([accuracy(plain[0], run) for run in runs])
+            print(f"| `{noise.name}` | {how} | {exact:.1%} | {sampled:.1%} |", flush=True)
 
 
 def main() -> None:

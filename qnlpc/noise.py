@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from qnlpc.backends.devices import open_device
+from qnlpc.backends.devices import entry_for, open_device
 from qnlpc.backends.devices.shapes import Shapes, split_angles
-from qnlpc.backends.noise.devices import errors_of
+from qnlpc.backends.noise.devices import errors_of, unknown_noise
 from qnlpc.backends.noise.fusing import fused
 from qnlpc.backends.noise.measured import as_circuit
 from qnlpc.ir.circuit import Angle, Circuit
+from qnlpc.ir.errors import UsageError
 from qnlpc.ir.network import Network
 from qnlpc.passes.to_network import circuit_to_network
 
@@ -24,6 +25,11 @@ class Noise:
     """The errors of a device. `source` is what `Sampler` takes as its backend: a name, a device or a noise model."""
 
     def __init__(self, source: Any) -> None:
+        if isinstance(source, str):
+            try:
+                entry_for(source)
+            except UsageError:
+                raise unknown_noise(source) from None
         self._source, device = source, open_device(source)
         self.name, self._errors, self._shapes = device.name, errors_of(device), Shapes(device)
         self._fused = lru_cache(_REMEMBERED_SHAPES)(lambda shape: fused(self._with_errors(shape)))

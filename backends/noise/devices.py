@@ -31,9 +31,13 @@ def errors_of(device: Device) -> Callable[[Any], list[Step]]:
         device.connect()
         near = lru_cache(64)(lambda qubits: AerErrors(recorded_noise(device.backend.target, qubits)))
         return lambda program: near(used_qubits(program)).applied(program)
-    raise UsageError(
-        f"no error rates are known for {device.name}; the noise can be that of an IBM device or an H2, "
-        "such as fake_kingston or fake_H2-1, or a noise model in a .json file"
+    raise unknown_noise(device.name)
+
+
+def unknown_noise(name: str) -> UsageError:
+    return UsageError(
+        f"no error rates are known for {name!r}; --noise takes an IBM device or an H2, such as fake_kingston or "
+        "fake_H2-1, or a noise model in a .json file"
     )
 
 

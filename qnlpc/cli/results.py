@@ -67,5 +67,6 @@ def print_samples(samples: Iterable[Sample], json: bool) -> None:
             numbers, source = " ".join(f"{value:.4f}" for value, _ in rows), "exact"
         else:
             numbers = " ".join(f"{value:.3f} [{low:.3f}, {high:.3f}]" for value, (low, high) in rows)
-            source = f"kept {sample.kept:,} of {sample.shots:,}"
+            how = "mitigated from" if hasattr(sample, "unmitigated") else f"kept {sample.kept:,} of"
+            source = f"{how} {sample.shots:,}"
         show(f"{line:>4}  {heading}{numbers}  {source} on {sample.backend}  {text}")

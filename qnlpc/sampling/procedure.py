@@ -29,13 +29,13 @@ class Procedure:
     def __init__(self, compiler: Compiler, device: Device | None, settings: DeviceSettings) -> None:
         self._settings, self._note, model = settings, compiler.reporter.note, compiler.model
         if settings.mitigate and device is None:
-            raise UsageError("mitigation runs circuits, so it needs a device or an emulator as the backend")
+            raise UsageError("--mitigate needs a device or an emulator as --backend, since it runs circuits")
         if settings.mitigate and model and model.definition is None:
             raise UsageError(f"a {model.kind.name} model reads its labels from raw counts, so it cannot be mitigated")
         self._mitigation = Mitigation(device, settings) if device and settings.mitigate else None
         self._classes = len(model.task.labels) if model and model.kind.name == DIAGRAM else 0
         if settings.stop_early and not self._classes:
-            raise UsageError("stopping early needs a trained model of diagrams, whose labels are classes")
+            raise UsageError("--stop-early needs a trained model of diagrams, whose labels are classes")
 
     def expanded(self, orders: Sequence[Order]) -> list[Order]:
         """The orders, each followed by the variants that mitigation adds."""

@@ -52,7 +52,7 @@ class Sampler:
         self.device: Device | None = None if backend in EXACT_BACKENDS else open_device(backend)
         self.name: str = self.device.name if self.device else backend
         if self.device and compiler.noise:
-            raise UsageError(f"noise is for the exact backends; {self.name} runs with its own errors")
+            raise UsageError(f"--noise is for the exact backends; {self.name} runs with its own errors")
         self.budget = SpendingLimit(self.settings, confirm, compiler.reporter.note)
         self.made: Counter[str] = Counter()
         """How many results each backend has made."""

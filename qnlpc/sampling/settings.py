@@ -73,13 +73,13 @@ class DeviceSettings:
                 allowed = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
                 raise UsageError(f"--{name.replace('_', '-')} must be {allowed}, not {value}")
         if self.noise_factor % 2 != 1:
-            raise UsageError(f"the noise factor must be odd, not {self.noise_factor}")
+            raise UsageError(f"--noise-factor must be odd, not {self.noise_factor}")
         if self.mitigate not in (None, "readout", "zne", "both"):
-            raise UsageError(f"mitigate is readout, zne or both, not {self.mitigate!r}")
+            raise UsageError(f"--mitigate is readout, zne or both, not {self.mitigate!r}")
         if self.mitigate and (
             self.precision or min(self.shots or DEFAULT_SHOTS, self.max_shots) < FEWEST_MITIGATED_SHOTS
         ):
-            raise UsageError(f"mitigation needs a number of shots, at least {FEWEST_MITIGATED_SHOTS}, and no precision")
+            raise UsageError(f"--mitigate needs at least {FEWEST_MITIGATED_SHOTS} shots, and takes no --precision")
         if self.mitigate and self.repeat_until_success:
             raise UsageError("a program that repeats until success cannot be mitigated")
 
@@ -92,8 +92,10 @@ class DeviceSettings:
             return True
         if self.repeat_until_success:
             raise UsageError("repeating until success needs a backend that has loops: Helios-1, or selene")
-        if self.mitigate or self.stop_early:
-            raise UsageError("exact results need neither mitigation nor stopping early; give a device as the backend")
+        if self.mitigate:
+            raise UsageError("--mitigate needs a device or an emulator as --backend")
+        if self.stop_early:
+            raise UsageError("--stop-early needs a device as --backend, or --shots")
         if self.dry_run:
             raise UsageError("--dry-run needs a device as --backend, or --shots")
         return False

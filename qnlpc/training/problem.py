@@ -56,7 +56,7 @@ class Problem:
         self, compiler: Compiler, sentences: Sequence[Sentence], evaluator: Evaluator, *, masks: bool = True
     ) -> None:
         if compiler.noise and compiler.pipeline.needs_angles:
-            raise UsageError("level 3 makes its gates from the angles, so training under noise needs a lower level")
+            raise UsageError("-O3 makes its gates from the angles, so training under noise needs a lower level")
         self.compiler, self.evaluator, tape = compiler, evaluator, evaluator.tape
         self.sentences: list[Sentence] = []
         self.plain, self.masked = np.zeros(len(sentences), np.intp), np.zeros(len(sentences), np.intp)
@@ -161,6 +161,7 @@ class Objective:
                 settings.shots,
                 settings.precision,
                 settings.shot_seed,
+                settings.mitigate and (settings.mitigate, settings.noise_factor),
                 self.sampler.compiler.passes,
             )
 

@@ -211,4 +211,4 @@ def test_a_file_is_a_backend_whatever_its_name_and_only_exact_backends_take_nois
     labels = [[row["label"] for row in predict(*options).rows[:2]] for options in ([], ["--backend", "flips.json"])]
     assert labels == [["wild", "food"], ["food", "wild"]]
     assert "its own errors" in predict("--backend", "aer", "--noise", "flips.json", status=2).err
-    assert all("no error rates" in predict("--noise", name, status=2).err for name in ("aer", "H2-1LE"))
+    assert all("no error rates" in predict("--noise", name, status=2).err for name in ("aer", "H2-1LE", "jit"))
