@@ -220,6 +220,6 @@ def test_a_report_after_its_quotation_modifies_it():
 
 
 def test_the_network_gives_a_tree_its_supertags():
-    rows = [word.split("/") for word in ["It/PRP/2/nsubj", "depends/VBZ/0/root", "on/IN/4/case", "you/PRP/2/obl"]]
+    rows = [word.split("/") for word in ["We/PRP/2/nsubj", "waited/VBD/0/root", "for/IN/4/case", "you/PRP/2/obl"]]
     assert categories(read(conllu(rows, misc="_"))) == r"NP (S[dcl]\NP)/PP PP/NP NP"
     assert categories(read(conllu(rows))) == rf"NP S[dcl]\NP ({VP}\{VP})/NP NP"
