@@ -16,7 +16,7 @@ from qnlpc.cli.arguments import (
 )
 from qnlpc.cli.console import counted, say, tracked
 from qnlpc.cli.parallel_arguments import WorkerOptions, refuse_workers
-from qnlpc.emitters.catalogue import REPEATING, find_format
+from qnlpc.emitters.catalogue import REPEATING, REPEATING_QIR, find_format
 from qnlpc.emitters.folder import emit_each, write_folder, write_stream
 from qnlpc.ir.errors import UsageError
 from qnlpc.parallel import emitted
@@ -45,9 +45,9 @@ def command(
         A folder for one file per sentence and manifest.json. Default: standard output.
     emit
         qasm2 (default), qasm3, qasm3-rus, ccg, conllu, pregroup, ir, ir-derivation, ir-circuit, ir-network, tket, qir,
-        llvm.
+        qir-rus, braket, llvm.
     repeat_until_success
-        Write QASM 3 that keeps every shot: a failed post-selection prepares only its own subtree again.
+        Write QASM 3, or QIR, that keeps every shot: a failed post-selection prepares only its own subtree again.
     target
         A device to compile for: its native gates, its connections and its limits. Nothing is run.
     stats
@@ -99,6 +99,10 @@ def command(
 
 
 def _format_name(emit: str | None, target: str | None, repeat: bool) -> str:
-    if repeat and (target or emit not in (None, "qasm3", REPEATING)):
-        raise UsageError("--repeat-until-success writes QASM 3, so it goes with no --target and no other --emit")
-    return REPEATING if repeat else emit or "qasm2"
+    if not repeat:
+        return emit or "qasm2"
+    if emit in ("qir", REPEATING_QIR) or (target and emit is None):
+        return REPEATING_QIR
+    if target or emit not in (None, "qasm3", REPEATING):
+        raise UsageError("--repeat-until-success goes with --emit qasm3 or qir, and for a --target only with qir")
+    return REPEATING

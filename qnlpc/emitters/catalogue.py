@@ -16,7 +16,7 @@ from qnlpc.ir.printer import HEADER, format_unit, quoted
 from qnlpc.ir.support.registry import Registry
 from qnlpc.ir.unit import IR, Unit
 
-REPEATING = "qasm3-rus"
+REPEATING, REPEATING_QIR = "qasm3-rus", "qir-rus"
 
 
 def _ccg(compiler: Compiler, sentence: Sentence) -> Artefact:
@@ -49,6 +49,13 @@ def _tket(compiler: Compiler, sentence: Sentence) -> Artefact:
     return Artefact(tket_json(circuit) + "\n", plan_readout(circuit).manifest())
 
 
+def _braket(compiler: Compiler, sentence: Sentence) -> Artefact:
+    from qnlpc.backends.braket import BraketTemplate
+
+    template = BraketTemplate(compiler.circuit(sentence), 3)
+    return Artefact(template.bound((), sentence.text), template.manifest)
+
+
 def _llvm(compiler: Compiler, sentence: Sentence) -> Artefact:
     from qnlpc.backends.jit.codegen import to_llvm
     from qnlpc.backends.tape import Tape
@@ -72,6 +79,7 @@ CCG = Format(".txt", _ccg, separator="\n")
 CONLLU = Format(".conllu", _conllu)
 PREGROUP = Format(".jsonl", _pregroup)
 TKET = Format(".json", _tket, binds=True)
+BRAKET = Format(".qasm", _braket, separator="\n", binds=True)
 LLVM = Format(".ll", _llvm, separator="\n")
 DIAGRAM = _textual(lambda compiler, sentence: sentence.ir)
 DERIVATION = _textual(lambda compiler, sentence: sentence.parse.derivation)
@@ -95,6 +103,8 @@ FORMATS = Registry(
         "tket": "qnlpc.emitters.catalogue:TKET",
         "llvm": "qnlpc.emitters.catalogue:LLVM",
         "qir": "qnlpc.emitters.targets:QIR",
+        REPEATING_QIR: "qnlpc.emitters.targets:QIR_REPEATING",
+        "braket": "qnlpc.emitters.catalogue:BRAKET",
     },
 )
 
@@ -102,7 +112,7 @@ FORMATS = Registry(
 def find_format(emit: str | Format, target: str | None = None, *, stats: bool = False) -> Format:
     """With a `target`, circuits are first fitted to that device. With `stats`, the details include their costs."""
     if stats:
-        return _with_stats(find_format(emit, target), repeat=emit == REPEATING)
+        return _with_stats(find_format(emit, target), repeat=emit in (REPEATING, REPEATING_QIR))
     if target is not None and isinstance(emit, str):
         from qnlpc.emitters.targets import for_target
 

@@ -1,12 +1,20 @@
 import json
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
 import qiskit.qasm2
 import qiskit.qasm3
 from devices.mock_services import distribution, tket_distribution
-from oracles import gate_matrix, qiskit_weights
+from hypothesis import given
+from oracles import circuit_weights, gate_matrix, qiskit_weights
+from strategies import circuits
+
+from qnlpc.backends.braket import BraketTemplate
+from qnlpc.backends.devices.ion_gates import in_ion_gates
+from qnlpc.ir.circuit import Angle, Circuit, Op
+from qnlpc.ir.gates import GATES
 
 NATIVE = {
     "H2-1": {"phasedx", "rz", "rzz"},
@@ -54,6 +62,54 @@ def test_tket(qnlpc, corpus, tmp_path, target):
         assert postselected(chances, entry) == pytest.approx(expected, abs=1e-7)
 
 
+def test_pytket_finds_in_h2_qasm_the_gates_that_the_manifest_counts(qnlpc, corpus, tmp_path):
+    from pytket.extensions.quantinuum import QuantinuumBackend
+    from pytket.qasm import circuit_from_qasm_str
+
+    for text, entry, _ in compiled(qnlpc, corpus, tmp_path, "--target", "H2-1"):
+        loaded = QuantinuumBackend("H2-1").get_compiled_circuit(circuit_from_qasm_str(text), optimisation_level=0)
+        assert loaded.n_2qb_gates() == entry["two_qubit_gates"] > 0
+
+
+@given(circuits(discards=True))
+def test_ion_gates_keep_the_odds_with_one_pulse_between_zz_gates(circuit):
+    angles = [0.4, -1.3, 2.2]
+    native = in_ion_gates(circuit.bind(angles))
+    assert circuit_weights(native) == pytest.approx(circuit_weights(circuit, angles), abs=1e-9)
+    assert {op.name for op in native.ops} <= {"rx", "rz", "rzz", "postselect", "discard", "reset"}
+    for qubit in range(native.width):
+        assert "rx rx" not in " ".join(op.name for op in native.ops if qubit in op.qubits and op.name != "rz")
+
+
+def braket_chances(text):
+    from braket.default_simulator import StateVectorSimulator
+    from braket.ir.openqasm import Program
+
+    assert len(re.findall(r"^bit\[", text, re.MULTILINE)) == 1 and "include" not in text
+    np.random.seed(0)
+    rows = StateVectorSimulator().run_openqasm(Program(source=text), shots=20_000).measurements
+    return Counter(map("".join, rows))
+
+
+def test_braket_runs_its_dialect(qnlpc, corpus, tmp_path):
+    for text, entry, expected in compiled(qnlpc, corpus, tmp_path, "--emit", "braket"):
+        assert postselected(braket_chances(text), entry) == pytest.approx(expected, abs=0.025)
+
+
+def test_braket_knows_every_gate():
+    ops = [
+        op
+        for place, (name, gate) in enumerate(GATES.items())
+        for op in (
+            Op("ry", (place % 3,), Angle(0.3 * place + 0.1)),
+            Op(name, tuple((place + n) % 3 for n in range(gate.width)), Angle(1.1) if gate.frequency else None),
+        )
+    ]
+    template = BraketTemplate(circuit := Circuit(3, tuple(ops), (2, 0, 1)), 3)
+    chances = braket_chances(template.bound(()))
+    assert postselected(chances, template.manifest) == pytest.approx(circuit_weights(circuit), abs=0.012)
+
+
 def test_qir_passes_the_helios_compiler_and_means_the_same(qnlpc, corpus, tmp_path):
     import pyqir
     import qir_qis
@@ -72,6 +128,15 @@ def test_qir_passes_the_helios_compiler_and_means_the_same(qnlpc, corpus, tmp_pa
         measured = [op.qubits[0] for op in circuit.ops if op.name == "postselect"] + list(circuit.outputs)
         steps += [("measure", [qubit], bit) for bit, qubit in enumerate(measured)]
         assert postselected(distribution(steps, len(measured)), entry) == pytest.approx(expected, abs=1e-7)
+
+
+def test_h2s_own_check_takes_our_qir_but_refuses_loops(qnlpc, corpus, tmp_path):
+    qircheck = pytest.importorskip("quantinuum_qircheck", reason="it has no release for this Python").qircheck
+    for text, _, _ in compiled(qnlpc, corpus, tmp_path, "--emit", "qir", "--target", "H2-1"):
+        qircheck(text)
+    for text, _, _ in compiled(qnlpc, corpus, tmp_path, "--emit", "qir-rus"):
+        with pytest.raises(ValueError, match="Found loop"):
+            qircheck(text)
 
 
 def test_text_stays_inside_its_comment(qnlpc, tmp_path):
