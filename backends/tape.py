@@ -18,6 +18,7 @@ from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.rotations import Rotations
 from qnlpc.backends.planning.routine import Routine, plan_part, plan_sentence
+from qnlpc.backends.planning.searching import MANY_USES, ONE_USE
 from qnlpc.backends.planning.slicing import ever_finer_slices
 from qnlpc.backends.planning.trees import plan_tree
 from qnlpc.backends.rows import SentenceRow, WordRow
@@ -36,9 +37,13 @@ class Tape:
     `chains` numbers the kinds of sentence whose words are applied gate by gate instead.
     `boxes` maps each word to its row, and the rows give each word's place in the vector of all angles.
     A sentence that would not fit in memory is sliced. A `differentiable` tape also leaves room for adjoints.
+    One for `single_use` searches for a contraction order only as long as one evaluation repays.
     """
 
-    def __init__(self, networks: Iterable[Network] = (), *, differentiable: bool = False) -> None:
+    def __init__(
+        self, networks: Iterable[Network] = (), *, differentiable: bool = False, single_use: bool = False
+    ) -> None:
+        self._effort = ONE_USE if single_use else MANY_USES
         self._copies = 2 if differentiable else 1
         self.kernels: dict[Kernel, int] = {}
         self.steps = array("i")
@@ -177,7 +182,7 @@ class Tape:
             if len(self._shapes) == _REMEMBERED_SHAPES:
                 self._shapes.clear()
                 self._cells.clear()
-            routine = self._shapes[key] = plan_tree(network) or plan_sentence(network)
+            routine = self._shapes[key] = plan_tree(network) or plan_sentence(network, self._effort)
         return routine
 
     def _part_routine(self, part: Network | None) -> Routine:
@@ -194,7 +199,7 @@ class Tape:
         try:
             self._check(routine, new_words)
         except LimitError:
-            for sliced, cuts in ever_finer_slices(network):
+            for sliced, cuts in ever_finer_slices(network, self._effort):
                 with suppress(LimitError):
                     self._check(sliced, new_words)
                     return sliced, cuts

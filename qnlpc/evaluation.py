@@ -66,7 +66,7 @@ class Evaluator:
         return vars(self) | {"_engine": None}
 
     def clear(self) -> None:
-        self.tape = Tape(differentiable=self.differentiable)
+        self.tape = Tape(differentiable=self.differentiable, single_use=self.single_use)
         self._engine: Engine | None = None
 
     def add(self, network: Network) -> int:
@@ -116,7 +116,7 @@ def long_job_notice(
 
 
 def log_norm(network: Network, angles: Angles) -> float:
-    evaluator = Evaluator("numpy")
+    evaluator = Evaluator("numpy", single_use=True)
     evaluator.add(network)
     return float(evaluator.bind(angles.of).evaluate().log_norms[0])
 

@@ -12,6 +12,7 @@ from itertools import accumulate
 
 from qnlpc.backends.planning.ordering import Indices
 from qnlpc.backends.planning.routine import plan_part, plan_sentence
+from qnlpc.backends.planning.searching import ESTIMATE
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.network import BOX, DELTA, FREDKIN, ONES, REVERSE, WEIGHTS, ZERO, Network, NetworkBuilder, Tensor
 
@@ -42,8 +43,8 @@ def _repays(part: Network, slots: int, wires: tuple[int, ...], mixed: bool) -> b
     tensors = (Tensor(BOX, tuple(range(count)), 0), *states)
     boxes = Box("word", (), ()), Box("state", (), ())
     trial = Network(wires + wires[1:] if mixed else wires, tensors, (0,), traced, boxes, (slots, 0), (part, None))
-    whole = plan_sentence(trial, briefly=True).nanoseconds + plan_part(part).nanoseconds / _USES
-    return _MARGIN * plan_sentence(inlined(trial, {0}), briefly=True).nanoseconds < whole
+    whole = plan_sentence(trial, ESTIMATE).nanoseconds + plan_part(part).nanoseconds / _USES
+    return _MARGIN * plan_sentence(inlined(trial, {0}), ESTIMATE).nanoseconds < whole
 
 
 def inlined(network: Network, boxes: Container[int]) -> Network:

@@ -7,14 +7,14 @@ from heapq import heapify, heappop, heappush
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from qnlpc.backends.planning.searching import WORTH_SAMPLING, searched_paths
+from qnlpc.backends.planning.searching import MANY_USES, WORTH_SAMPLING, Effort, searched_paths
 
 # An index on very many tensors is a spider; trying a few of its neighbours keeps planning linear.
 _NEIGHBOURS = 3
 # Below this many multiplications, a second opinion costs more than it can save.
 _CHEAP = 4096
-_HARD = 1 << 20
-_OVERHEAD = 16
+# An order that makes no more products than this for each entry of its tensors is hard to beat.
+_OVERHEAD = 6
 
 Indices = tuple[int, ...]
 
@@ -28,16 +28,16 @@ class Merge(NamedTuple):
 
 
 def contraction_order(
-    tensors: Sequence[Indices], outputs: Indices, sizes: Sequence[int], *, briefly: bool = False
+    tensors: Sequence[Indices], outputs: Indices, sizes: Sequence[int], effort: Effort = MANY_USES
 ) -> list[Merge]:
     """Greedy is optimal on trees; other networks also try the given order, and hard ones are searched."""
     best = _Contraction(tensors, outputs, sizes).greedily()
     unavoidable = _OVERHEAD * (sum(best.volumes[: len(tensors)]) + best.volumes[-1])
-    if best.cost > max(_CHEAP, unavoidable):
+    if best.cost > max(_CHEAP, 2 * unavoidable):
         in_order = zip([0, *range(len(tensors), 2 * len(tensors))], range(1, len(tensors)))
         best = min(best, _Contraction(tensors, outputs, sizes).along(in_order), key=lambda plan: plan.cost)
-    if best.cost > max(_HARD, unavoidable, WORTH_SAMPLING * len(tensors)):
-        for path in searched_paths(tensors, outputs, sizes, briefly=briefly):
+    if best.cost > unavoidable and best.cost * effort.uses > WORTH_SAMPLING * len(tensors):
+        for path in searched_paths(tensors, outputs, sizes, effort):
             best = min(best, _Contraction(tensors, outputs, sizes).along(path), key=lambda plan: plan.cost)
     return best.merges
 

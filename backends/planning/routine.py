@@ -14,6 +14,7 @@ import numpy as np
 from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, aligned, contraction
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.ordering import Indices, contraction_order
+from qnlpc.backends.planning.searching import ESTIMATE, Effort
 from qnlpc.ir.gates import GATES, Matrix
 from qnlpc.ir.network import BOX, ONES, WEIGHTS, Network, Tensor, constant_entries
 
@@ -72,16 +73,16 @@ class _Formula(NamedTuple):
     angle: tuple[Address, float, float] | None = None
 
 
-def plan_sentence(network: Network, *, briefly: bool = False) -> Routine:
-    """The routine leaves its result, rescaled, in the scratch space. A mere estimate searches `briefly`."""
-    return _Planner(network.doubled() if network.discarded else network, is_part=False).run(briefly)
+def plan_sentence(network: Network, effort: Effort) -> Routine:
+    """The routine leaves its result, rescaled, in the scratch space."""
+    return _Planner(network.doubled() if network.discarded else network, is_part=False).run(effort)
 
 
 @lru_cache(maxsize=256)
 def plan_part(network: Network) -> Routine:
     """The routine writes its box's tensor. A corpus has few types of word, and every tape needs them."""
     # A word costs a few passes over its own state for each gate, which no search can much improve.
-    return _Planner(network, is_part=True).run(briefly=True)
+    return _Planner(network, is_part=True).run(ESTIMATE)
 
 
 class RoutineBuilder:
@@ -127,7 +128,7 @@ class _Planner(RoutineBuilder):
         self.contracted: dict[object, Address] = {}
         self.first_slots = [0] if is_part else list(accumulate(network.slots, initial=0))[:-1]
 
-    def run(self, briefly: bool) -> Routine:
+    def run(self, effort: Effort) -> Routine:
         network, routine = self.network, self.routine
         tensors = list(network.tensors)
         destination = Address(0, 1) if self.is_part else None
@@ -136,7 +137,7 @@ class _Planner(RoutineBuilder):
             return routine
         tensors += [Tensor(ONES, ())] * (2 - len(tensors))
         values = list(map(self.leaf, tensors))
-        *merges, last = contraction_order([t.indices for t in tensors], network.outputs, network.sizes, briefly=briefly)
+        *merges, last = contraction_order([t.indices for t in tensors], network.outputs, network.sizes, effort)
         for left, right, indices in merges:
             value = self.merge(values[left], values[right], indices)
             if isinstance(value, _Stored) and value.factors >= FACTORS_PER_RESCALE and not self.is_part:

@@ -3,44 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-# The products for each tensor from which a stage repays its time, if the network is then used a few dozen times.
-WORTH_SAMPLING, _WORTH_POLISHING, _WORTH_ANNEALING = 1 << 12, 1 << 14, 1 << 20
-_FEW_TRIALS, _TRIALS, _MOST_STARTS = 4, 32, 8
+# What each stage costs for each tensor, as a number of products. It is run if the contraction will make more than that.
+WORTH_SAMPLING, _WORTH_POLISHING, _WORTH_ANNEALING = 50_000, 250_000, 10_000_000
+_TRIALS, _MOST_STARTS, _SUBTREE = 16, 8, 6
+# From here on, no order that a search finds could be run.
+_HOPELESS = 1e16
 # Indices are named by single characters, and none from here on is a surrogate.
 _FIRST_SYMBOL = 0x10000
 
 Path = Sequence[Sequence[int]]
 
 
+class Effort(NamedTuple):
+    """How often a network will be contracted, which says what a search can repay. A `brief` one only samples."""
+
+    uses: int
+    brief: bool = False
+
+
+# Training makes four passes in each of its epochs.
+ONE_USE, MANY_USES, ESTIMATE = Effort(1), Effort(64), Effort(8, brief=True)
+
+
 def searched_paths(
-    tensors: Sequence[Sequence[int]], outputs: Sequence[int], sizes: Sequence[int], *, briefly: bool
+    tensors: Sequence[Sequence[int]], outputs: Sequence[int], sizes: Sequence[int], effort: Effort
 ) -> Iterator[Path]:
-    """Candidate orders, as pairs of tensors. The dearer the best so far, the longer the search goes on."""
+    """Candidate orders, as pairs of tensors. The search goes on while it repays its time."""
     from cotengrust import optimize_random_greedy_track_flops
 
     symbols = [chr(_FIRST_SYMBOL + index) for index in range(len(sizes))]
     *inputs, output = ([symbols[index] for index in indices] for indices in (*tensors, outputs))
     network = inputs, output, dict(zip(symbols, sizes))
 
-    def sampled(seed: int, trials: int = _TRIALS) -> tuple[Path, float]:
-        return optimize_random_greedy_track_flops(*network, ntrials=trials, seed=seed, simplify=False, use_ssa=True)
+    def sampled(seed: int) -> tuple[Path, float]:
+        return optimize_random_greedy_track_flops(*network, ntrials=_TRIALS, seed=seed, simplify=False, use_ssa=True)
 
-    path, exponent = sampled(0, _FEW_TRIALS if briefly else _TRIALS)
+    def repays(stage: int) -> bool:
+        return least * effort.uses > stage * len(tensors)
+
+    path, exponent = sampled(0)
     yield path
-    # Beyond the upper bound, no order that a search finds could be run.
-    if briefly or not _WORTH_POLISHING * len(tensors) < 10 ** min(exponent, 99) < 1e16:
+    least = 10 ** min(exponent, 99)
+    if effort.brief or not repays(_WORTH_POLISHING) or least > _HOPELESS:
         return
     from cotengra import ContractionTree
 
-    tree = ContractionTree.from_path(*network, ssa_path=path).subtree_reconfigure(minimize="flops", seed=0)
-    yield tree.get_ssa_path()
-    least = tree.contraction_cost()
     for seed in range(_MOST_STARTS):
-        if least < _WORTH_ANNEALING * len(tensors) << seed:
-            return
-        tree = ContractionTree.from_path(*network, ssa_path=sampled(seed + 1)[0])
-        tree = tree.simulated_anneal(minimize="flops", seed=seed, tsteps=20, numiter=20)
-        tree = tree.subtree_reconfigure(minimize="flops", seed=0)
-        least = min(least, tree.contraction_cost())
+        tree = ContractionTree.from_path(*network, ssa_path=sampled(seed)[0] if seed else path)
+        if seed and repays(_WORTH_ANNEALING << seed):
+            tree = tree.simulated_anneal(minimize="flops", seed=seed, tsteps=20, numiter=20)
+        tree = tree.subtree_reconfigure(_SUBTREE, minimize="flops", seed=0)
         yield tree.get_ssa_path()
+        least = min(least, tree.contraction_cost())
+        if not repays(_WORTH_POLISHING << seed + 1):
+            return

@@ -9,29 +9,32 @@ from math import prod
 
 from qnlpc.backends.planning.ordering import contraction_order
 from qnlpc.backends.planning.routine import Routine, plan_sentence
+from qnlpc.backends.planning.searching import Effort
 from qnlpc.ir.network import BOX, Network, Tensor
 
 # A sentence that would take hours is still refused.
 _MOST_SLICES, _MOST_PRODUCTS = 1 << 12, 10**13
 
 
-def ever_finer_slices(network: Network) -> Iterator[tuple[Routine, list[int]]]:
+def ever_finer_slices(network: Network, effort: Effort) -> Iterator[tuple[Routine, list[int]]]:
     """The routine of one slice, and the sizes of the indices that it fixes, with one more index each time.
 
     The routine reads the basis vector that fixes each index as the tensor of a further box, after the network's own.
     """
     network, cuts = network.doubled() if network.discarded else network, list[int]()
-    while (index := _busiest_index(network)) is not None and prod(cuts) * network.sizes[index] <= _MOST_SLICES:
+    while (index := _busiest_index(network, effort)) is not None:
+        if prod(cuts) * network.sizes[index] > _MOST_SLICES:
+            return
         network = _fixed(network, index, len(network.boxes) + len(cuts))
         cuts = [*cuts, network.sizes[index]]
-        yield plan_sentence(network), cuts
+        yield plan_sentence(network, effort), cuts
 
 
-def _busiest_index(network: Network) -> int | None:
+def _busiest_index(network: Network, effort: Effort) -> int | None:
     """The summed index that the most memory depends on; None if the work is too much, or a word is the trouble."""
     indices = [tensor.indices for tensor in network.tensors]
     widest_word, products, volumes = max(map(network.size_of, indices), default=1), 0, Counter[int]()
-    for left, right, result in contraction_order(list(indices), network.outputs, network.sizes):
+    for left, right, result in contraction_order(list(indices), network.outputs, network.sizes, effort):
         products += network.size_of(list({*indices[left], *indices[right]}))
         indices.append(result)
         if (volume := network.size_of(result)) > widest_word:
