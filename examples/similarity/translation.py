@@ -1,60 +1,68 @@
-"""Pick the right Japanese translation of an English sentence, although the word order differs.
+"""Learn English and Spanish words from pairs of sentences, and pick the translations of held-out sentences."""
 
-Each language has its own lexicon, and a glossary gives its words shared meanings. A meaning is a box that takes
-its arguments in one fixed order, wherever the grammar puts them, so translations have the same state.
-"""
-
+import argparse
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import Ridge
+from translation_corpus import write_corpus
+
 from qnlpc import Compiler
-from qnlpc.ir import Box, DiagramBuilder, parse_type
-from qnlpc.similarity import Pair, overlaps
+from qnlpc.similarity import Fitting, best_matches, read_pairs, train_matches
+from qnlpc.similarity.matching import choices
 
 LEXICONS = Path(__file__).parents[1] / "lexicons"
-# A word's meaning, its type, and its own wires in the order of the meaning's arguments. Particles mean nothing.
-ENGLISH = {
-    "owls": ("OWL", "n", ""), "mice": ("MOUSE", "n", ""), "foxes": ("FOX", "n", ""), "small": ("SMALL", "n", "n.l"),
-    "hunt": ("HUNT", "s", "n.r n.l"), "see": ("SEE", "s", "n.r n.l"),
-}  # fmt: skip
-JAPANESE = {
-    "梟": ("OWL", "n", ""), "鼠": ("MOUSE", "n", ""), "狐": ("FOX", "n", ""), "小さい": ("SMALL", "n", "n.l"),
-    "追う": ("HUNT", "s", "subj.r obj.r"), "見る": ("SEE", "s", "subj.r obj.r"),
-    "が": (None, "n", "n.r"), "を": (None, "n", "n.r"),
-}  # fmt: skip
-SOURCE = "owls hunt small mice"
-CANDIDATES = [
-    "梟 を 小さい 鼠 が 追う",
-    "小さい 梟 が 鼠 を 追う",
-    "狐 が 小さい 鼠 を 見る",
-    "小さい 鼠 を 梟 が 追う",
-]
+MODELS = {
+    "tree-rule": ({"qubits": "3", "layers": 2}, Fitting()),
+    "discocat": ({"qubits": "2", "layers": 3}, Fitting(epochs=30, batch_size=144, learning_rate=0.02)),
+}
 
 
-def meaning(parse, glossary):
-    wires = [(word, simple) for word, type_ in enumerate(parse.types) for simple in type_]
-    filler = {wires[near]: wires[far][0] for cup in parse.cups for near, far in (cup, cup[::-1])}
-    builder = DiagramBuilder()
-
-    def state(word):
-        name, result, roles = glossary[parse.words[word]]
-        arguments = [state(filler[word, role]) for role in parse_type(roles)]
-        if name is None:
-            return arguments[0]
-        return builder.box(Box(name, parse_type("n") * len(arguments), parse_type(result)), *arguments)[0]
-
-    return builder.build([state(next(word for word, simple in wires if (word, simple) not in filler))])
-
-
-def read(texts, lexicon, glossary):
-    parses = [sentence.parse.pregroup for sentence in Compiler(lexicon=str(LEXICONS / lexicon)).parse(texts)]
-    return shared.parse([meaning(parse, glossary) for parse in parses])
+def counting_words(train, test, nearest):
+    """Ridge regression from a text's word counts to its translation's, which picks the nearest. It guesses in a tie."""
+    english, spanish = (
+        CountVectorizer(token_pattern=r"\S+").fit([pair[side].text for pair in train]) for side in (0, 1)
+    )
+    sources, targets = [pair.first.text for pair in train], [pair.second.text for pair in train]
+    ridge, scores = Ridge().fit(english.transform(sources).toarray(), spanish.transform(targets).toarray()), []
+    for choice in choices(test, *((9, 0) if nearest else (0, 9))):
+        expected = ridge.predict(english.transform([choice[0].first.text]).toarray())
+        distances = np.linalg.norm(
+            spanish.transform([pair.second.text for pair in choice]).toarray() - expected, axis=1
+        )
+        best = np.isclose(distances, distances.min())
+        scores.append(best[-1] / best.sum())
+    return np.mean(scores)
 
 
-shared = Compiler(ansatz="sim14", qubits="2")
-[source], candidates = read([SOURCE], "wildlife.lex", ENGLISH), read(CANDIDATES, "japanese.lex", JAPANESE)
-found = [value for _, value in overlaps(shared, [Pair(source, each, each.place) for each in candidates])]
-print("overlap  shared words  candidate")
-for text, value in zip(CANDIDATES, found):
-    bags = {ENGLISH[word][0] for word in SOURCE.split()}, {JAPANESE[word][0] for word in text.split()}
-    print(f"{value:7.3f}  {len(bags[0] & bags[1]):12}  {text}")
-print(f"{SOURCE} = {CANDIDATES[found.index(max(found))]}")
+def accuracy(compiler, test, nearest):
+    return sum(match.is_right for match in best_matches(compiler, test, nearest=nearest)) / len(test)
+
+
+def row(name, scores):
+    print(f"| {name} |", *(f"{score:.1%} |" for score in scores), flush=True)
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path, help="where to write the corpus and the joint lexicon")
+parser.add_argument("--readers", nargs="+", choices=MODELS, default=list(MODELS))
+parser.add_argument("--part", choices=["dev", "test"], default="test")
+parser.add_argument("--seeds", type=int, default=3)
+args = parser.parse_args()
+write_corpus(args.folder)
+lexicon = args.folder / "both.lex"
+lexicon.write_bytes(b"".join((LEXICONS / f"{language}-farm.lex").read_bytes() for language in ("english", "spanish")))
+
+print("| Model | Ten drawn at random | The ten nearest |\n|---|---|---|")
+for reader in args.readers:
+    options, fitting = MODELS[reader]
+    compiler, found = Compiler(lexicon=lexicon, reader=reader, ansatz="sim14", **options), []
+    train = read_pairs(compiler, args.folder / "train.tsv")
+    for seed in range(args.seeds):
+        trained = Compiler(model=train_matches(compiler, train, fitting=replace(fitting, seed=seed)))
+        test = read_pairs(trained, args.folder / f"{args.part}.tsv")
+        found.append([accuracy(trained, test, nearest) for nearest in (False, True)])
+    row(f"`{reader}`", np.mean(found, 0))
+row("Counting words", [counting_words(train, test, nearest) for nearest in (False, True)])

@@ -68,10 +68,14 @@ class DisCoCirc(Reader):
         # A post-selection outside the light cone still steers whatever is entangled with it.
         return self if traces_out or self.prune == "always" else replace(self, prune=False)
 
+    @property
+    def asked_about(self) -> list[str]:
+        return self.about.replace(",", " ").split()
+
     def __call__(self, parse: Parse) -> Diagram:
         text = self.read(parse)
         if self.about:
-            return self.state(text, self.about.replace(",", " ").split())
+            return self.state(text, self.asked_about)
         if text.asked:
             return self._draw(text.gates, text.asked, answered=True)
         return self._draw(text.gates, text.entities, summarised=True)
@@ -100,20 +104,31 @@ class DisCoCirc(Reader):
                 raise InputError(f"this text has no entity {name!r}{suggest(name.lower(), text.named)}")
         return self._draw(text.gates, list(dict.fromkeys(text.named[name.lower()] for name in names)))
 
+    def process(self, text: TextCircuit, names: Sequence[str]) -> Diagram:
+        """The text's gates, with the named entities' wires open at both ends. One that it lacks passes through."""
+        keys = dict.fromkeys(map(str.lower, names))
+        return self._draw(text.gates, [text.named.get(key) or Entity(key) for key in keys], opened=True)
+
     def _gates(self, name: str, entities: tuple[Entity, ...]) -> Iterator[TextGate]:
         """A gate on too many wires becomes a ladder of gates, each sharing a wire with the next."""
         for start in range(0, max(1, len(entities) - 1), self.max_width - 1):
             yield TextGate(name, entities[start : start + self.max_width])
 
     def _draw(
-        self, gates: list[TextGate], kept: list[Entity], answered: bool = False, summarised: bool = False
+        self,
+        gates: list[TextGate],
+        kept: list[Entity],
+        *,
+        answered: bool = False,
+        summarised: bool = False,
+        opened: bool = False,
     ) -> Diagram:
         """A wire starts just before its first gate and ends just after its last, so its qubits can be reused."""
         gates = light_cone(gates, kept) if self.prune else gates
         last_use = {entity: index for index, gate in enumerate(gates) for entity in gate.entities}
         summarised = summarised or (answered and len(kept) > self.max_width)
-        builder, wanted = DiagramBuilder(), set(kept)
-        wires: dict[Entity, int] = {}
+        builder, wanted = DiagramBuilder((N,) * len(kept) if opened else ()), set(kept)
+        wires = dict(zip(kept, builder.inputs))
         summary: tuple[int, ...] = ()
 
         def take(entity: Entity) -> int:

@@ -25,6 +25,8 @@ COMMANDS = {
     "inspect": "Show what a model is, and what it has learnt.",
     "similar": "Measure the overlap of two words, sentences or texts.",
     "rank": "Score candidate answers or documents for each query.",
+    "born": "Fit a Born machine to pairs of words, and sample it.",
+    "senses": "Resolve ambiguous nouns by the verbs that take them.",
     "draw": "Draw derivations, diagrams and circuits.",
     "sweep": "Train over several seeds and settings.",
     "backends": "List the backends that are installed and usable.",

@@ -17,22 +17,25 @@ from qnlpc.textfiles import read_text
 _RIVALS = ({"model", "params", "seed"}, {"jobs", "scheduler"})
 
 
+def read_toml(path: str) -> tuple[str, dict[str, Any]]:
+    """A TOML file's text, and what it says."""
+    text = read_text(path).replace("\xa0", " ")
+    try:
+        return text, tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        cause, line, column = (re.findall(r"(.*) \(at line (\d+), column (\d+)", str(error)) or [(error, 0, 1)])[0]
+        place = locate(text, path, int(line), int(column)) if line else Location(path)
+        raise InputError(f"not valid TOML: {cause} (text needs quotes, and '...' keeps a backslash)", place) from None
+    except (RecursionError, ValueError):
+        raise InputError("this TOML is nested too deeply, or holds too long a number", Location(path)) from None
+
+
 class Config:
     """A key at the top serves every command that has that option; a table such as `[train]` serves one."""
 
     def __init__(self, path: str, root: App, commands: Iterable[str]) -> None:
         self.path, self.root, self.commands = path, root, list(commands)
-        self.text = read_text(path).replace("\xa0", " ")
-        try:
-            self.content = tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as error:
-            cause, line, column = (re.findall(r"(.*) \(at line (\d+), column (\d+)", str(error)) or [(error, 0, 1)])[0]
-            place = locate(self.text, path, int(line), int(column)) if line else Location(path)
-            raise InputError(
-                f"not valid TOML: {cause} (text needs quotes, and '...' keeps a backslash)", place
-            ) from None
-        except (RecursionError, ValueError):
-            raise InputError("this TOML is nested too deeply, or holds too long a number", Location(path)) from None
+        self.text, self.content = read_toml(path)
 
     def __call__(self, app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
         """Fill in the options that the command line left out."""

@@ -19,8 +19,16 @@ INPUTS = {
     "qrels", "start", "test", "texts", "vectors",
 }  # fmt: skip
 OUTPUTS = {"bloch", "log", "metrics", "output", "plot", "report", "table", "write_qrels"}
-_WRITING_FOLDERS = {("compile",), ("similar",)}
-_WRITING_CHECKPOINTS = {("train",), ("similar", "train-pairs"), ("similar", "train-words")}
+_WRITING_FOLDERS = {
+    ("compile",), ("born",), ("senses",), ("similar",), ("similar", "closest-class"), ("similar", "estimate-trace"),
+    ("similar", "two-nouns"),
+}  # fmt: skip
+_WRITING_CHECKPOINTS = {
+    ("train",),
+    ("similar", "train-matches"),
+    ("similar", "train-pairs"),
+    ("similar", "train-words"),
+}
 _MAKING_FOLDERS = {"compile", "draw"}
 LINE = "{line}"
 

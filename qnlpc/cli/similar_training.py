@@ -1,4 +1,4 @@
-"""`qnlpc similar train-pairs` and `qnlpc similar train-words`."""
+"""`qnlpc similar train-pairs`, `train-matches` and `train-words`."""
 
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -10,8 +10,9 @@ from qnlpc.cli.arguments import LayoutOptions, ModelOptions, make_compiler, requ
 from qnlpc.cli.console import ConsoleReporter, counted, tracked
 from qnlpc.cli.outputs import check_model_output
 from qnlpc.compiler import Compiler
-from qnlpc.corpus import read_corpus
+from qnlpc.corpus import Layout, read_corpus
 from qnlpc.model import Model
+from qnlpc.options import Options
 from qnlpc.reporting import TolerantReporter
 from qnlpc.similarity.pairs import agreement, rerooted
 from qnlpc.training.checkpoint import checkpoint_of
@@ -40,11 +41,7 @@ def train_pairs(
     dev
         Scored pairs that choose the best epoch.
     """
-    require_files(files)
-    check_model_output(output)
-    compiler, reporter = make_compiler(options)
-    sets = {"train": [pair for file in files for pair in similarity.read_pairs(compiler, file, layout)]}
-    sets |= {"dev": similarity.read_pairs(compiler, dev, layout)} if dev else {}
+    compiler, reporter, sets = _read_sets(files, dev, output, layout, options)
     if reporter.counts["failed"]:
         return reporter.finish("nothing was trained: mend these lines")
     model = similarity.train_pairs(compiler, sets["train"], sets.get("dev", ()), fitting, loop=_loop(output, reporter))
@@ -52,6 +49,36 @@ def train_pairs(
     for name, pairs in sets.items():
         results = list(similarity.overlaps(trained, rerooted(trained, pairs)))
         print(f"{name}: {counted(len(results), 'pair')}{agreement(results)}")
+    return _save(model, output, reporter)
+
+
+def train_matches(
+    *files: str,
+    output: Output,
+    dev: str | None = None,
+    rivals: int = 8,
+    layout: LayoutOptions = None,
+    options: ModelOptions = None,
+    fitting: FittingOptions = None,
+) -> int:
+    """Train words so that texts that match, such as translations, overlap more than others do.
+
+    Parameters
+    ----------
+    files
+        Tables of two texts that match.
+    output
+        The model file to write.
+    dev
+        Matching pairs that choose the best epoch.
+    rivals
+        How many wrong partners each text is trained against.
+    """
+    compiler, reporter, sets = _read_sets(files, dev, output, layout, options)
+    if reporter.counts["failed"]:
+        return reporter.finish("nothing was trained: mend these lines")
+    loop = _loop(output, reporter)
+    model = similarity.train_matches(compiler, sets["train"], sets.get("dev", ()), fitting, rivals=rivals, loop=loop)
     return _save(model, output, reporter)
 
 
@@ -88,6 +115,17 @@ def train_words(
     return _save(
         similarity.train_words(compiler, texts, fitting, loop=_loop(output, reporter), **limits), output, reporter
     )
+
+
+def _read_sets(
+    files: tuple[str, ...], dev: str | None, output: str, layout: Layout | None, options: Options | None
+) -> tuple[Compiler, ConsoleReporter, dict[str, list[similarity.Pair]]]:
+    require_files(files)
+    check_model_output(output)
+    compiler, reporter = make_compiler(options)
+    sets = {"train": [pair for file in files for pair in similarity.read_pairs(compiler, file, layout)]}
+    sets |= {"dev": similarity.read_pairs(compiler, dev, layout)} if dev else {}
+    return compiler, reporter, sets
 
 
 def _loop(output: str, reporter: ConsoleReporter) -> EpochLoop:

@@ -5,10 +5,15 @@ from qnlpc.similarity.circuits import Estimate, overlap_circuit, sample_overlaps
 from qnlpc.similarity.closest import ClosestVector
 from qnlpc.similarity.cooccurrence import train_words
 from qnlpc.similarity.fitting import Fitting, train_pairs
+from qnlpc.similarity.matching import best_matches, train_matches
+from qnlpc.similarity.nouns import noun_circuit, noun_overlaps, noun_states, sample_noun_overlaps
 from qnlpc.similarity.overlaps import overlaps
 from qnlpc.similarity.pairs import Pair, make_pairs, read_pairs
+from qnlpc.similarity.search import ClassSearch
+from qnlpc.similarity.traces import exact_traces, sample_traces, trace_circuits
 
 __all__ = [
-    "ClosestVector", "Estimate", "Fitting", "Pair", "make_pairs", "overlap_circuit", "overlaps", "read_pairs",
-    "sample_overlaps", "spearman", "train_pairs", "train_words",
+    "ClassSearch", "ClosestVector", "Estimate", "Fitting", "Pair", "best_matches", "exact_traces", "make_pairs",
+    "noun_circuit", "noun_overlaps", "noun_states", "overlap_circuit", "overlaps", "read_pairs", "sample_noun_overlaps",
+    "sample_overlaps", "sample_traces", "spearman", "trace_circuits", "train_matches", "train_pairs", "train_words",
 ]  # fmt: skip

@@ -1,6 +1,6 @@
 """Classify by the closest vector, after Zeng and Coecke (arXiv:1608.01406).
 
-Their quadratic speed-up needs quantum RAM, and is not claimed here: every overlap is its own circuit.
+Here every overlap is measured on its own. `search.py` finds the greatest by amplitude estimation and Grover's search.
 """
 
 from __future__ import annotations

@@ -52,7 +52,7 @@ class Fitting:
 
 
 class OverlapLearner(Learner):
-    """Adam on the first `count` pairs. Its weights are the vocabulary's angles, then `extra` numbers of the loss's.
+    """Adam on the first `count` examples. Its weights are the vocabulary's angles, then `extra` numbers of the loss's.
 
     The vocabulary also has a stand-in of each type, which stays near where its type's words started.
     """
@@ -88,11 +88,16 @@ class OverlapLearner(Learner):
             # Only what the batch touches moves.
             moved, rate = gradient.nonzero()[0], self.fitting.learning_rate * (1 - done / (self.epochs * self.batches))
             adam_update(weights, self.state["moments"], moved, gradient[moved], done + 1, rate)
-        held = slice(self.count, None)
-        error = (
-            float(np.mean((self._overlaps(held) - self.targets[held]) ** 2)) if self.targets[held].size else math.nan
-        )
+        held = np.arange(self.count, len(self.targets))
+        error = self.dev_loss(held, self._overlaps(held)) if held.size else math.nan
         return {"train_loss": float(np.mean(losses)), "dev_loss": error, "objective": error}
+
+    def pairs_of(self, batch: Indices) -> Indices:
+        """The pairs that these examples are made of. Unless a subclass groups them, each example is one pair."""
+        return batch
+
+    def dev_loss(self, held: Indices, found: Floats) -> float:
+        return float(np.mean((found - self.targets[held]) ** 2))
 
     def identity(self) -> Iterator[object]:
         yield from (
@@ -111,9 +116,9 @@ class OverlapLearner(Learner):
             definition, Task(), TrainedAngles(self.vocabulary, weights[: self.vocabulary.size])
         )
 
-    def _overlaps(self, batch: Indices | slice) -> Floats:
+    def _overlaps(self, batch: Indices) -> Floats:
         self.overlaps.engine.angles = self.state["weights"][: self.used]
-        return np.nan_to_num(self.overlaps.values(batch))
+        return np.nan_to_num(self.overlaps.values(self.pairs_of(batch)))
 
 
 class LeastSquares(OverlapLearner):

@@ -1,4 +1,4 @@
-"""Turn two words, sentences or texts into two states of one type."""
+"""Turn two words, sentences or texts into two states, or two processes, of one type."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from qnlpc.ir.errors import InputError, Location, QnlpcError, suggest
 from qnlpc.ir.types import Type, parse_type
 from qnlpc.model.metrics import spearman
 from qnlpc.model.task import Task
+from qnlpc.similarity.processes import WordProcesses, require_gates, text_processes
 from qnlpc.textfiles import FilePath
 
 
 class Pair(NamedTuple):
-    """Two states to compare. `label` is the pair's score, if it has one."""
+    """Two states or two processes to compare. `label` is the pair's score, if it has one."""
 
     first: Sentence
     second: Sentence
@@ -34,17 +35,21 @@ def state_of(box: Box, place: Location) -> Sentence:
     return Sentence(box.name, place, None, Parse((box.name,)), builder.build(builder.box(box)))
 
 
-def read_pairs(compiler: Compiler, path: FilePath, layout: Layout | None = None) -> list[Pair]:
-    return _pairs(compiler, list(read_corpus(path, replace(layout or Layout(), pairs=True), compiler.reporter)))
+def read_pairs(
+    compiler: Compiler, path: FilePath, layout: Layout | None = None, *, processes: bool = False
+) -> list[Pair]:
+    """A table's pairs. With `processes`, each text is its gates alone, with no states for them to act on."""
+    examples = read_corpus(path, replace(layout or Layout(), pairs=True), compiler.reporter)
+    return _pairs(compiler, list(examples), processes)
 
 
-def make_pairs(compiler: Compiler, rows: Iterable[Sequence[object]]) -> list[Pair]:
-    """Each row is (first, second) or (first, second, score)."""
+def make_pairs(compiler: Compiler, rows: Iterable[Sequence[object]], *, processes: bool = False) -> list[Pair]:
+    """As `read_pairs`, where each row is (first, second) or (first, second, score)."""
     examples = [
         Example(str(first), Location("<text>", line), str(score[0]) if score else None, second=str(second))
         for line, (first, second, *score) in enumerate(rows, 1)
     ]
-    return _pairs(compiler, examples)
+    return _pairs(compiler, examples, processes)
 
 
 def sides(pairs: Iterable[Pair]) -> list[Sentence]:
@@ -71,9 +76,11 @@ def agreement(results: Sequence[tuple[Pair, float]]) -> str:
     return f"; Spearman {spearman([value for _, value in results], scores):.3f}" if len(scores) > 1 else ""
 
 
-def _pairs(compiler: Compiler, examples: list[Example]) -> list[Pair]:
+def _pairs(compiler: Compiler, examples: list[Example], processes: bool) -> list[Pair]:
     """A pair that fails goes to the reporter. Each distinct text is parsed once."""
-    words = _Words(compiler)
+    if processes:
+        require_gates(compiler)
+    words, comparable = (_Gates(compiler), text_processes) if processes else (_Words(compiler), _comparable)
     places: dict[str, Location] = {}
     for example in examples:
         if not words.covers(example):
@@ -85,9 +92,9 @@ def _pairs(compiler: Compiler, examples: list[Example]) -> list[Pair]:
         texts = example.text, example.second or ""
         try:
             if words.covers(example):
-                first, second = words.states(texts, example.place)
+                first, second = words.sides(texts, example.place)
             elif all(text in parsed for text in texts):
-                first, second = _comparable(compiler, [parsed[text] for text in texts])
+                first, second = comparable(compiler, [parsed[text] for text in texts])
                 _require_known_difference(compiler, first, second)
             else:
                 continue
@@ -98,11 +105,11 @@ def _pairs(compiler: Compiler, examples: list[Example]) -> list[Pair]:
     return pairs
 
 
-def _comparable(compiler: Compiler, sentences: list[Sentence]) -> list[Sentence]:
+def _comparable(compiler: Compiler, sentences: Sequence[Sentence]) -> list[Sentence]:
     """Whole texts compare on the entities that they share."""
     frontend, reader = compiler.frontend, compiler.frontend.reader
     if not isinstance(reader, DisCoCirc) or reader.about:
-        return sentences
+        return list(sentences)
     texts = [reader.read(sentence.parse) for sentence in sentences]
     shared = sorted(texts[0].named.keys() & texts[1].named.keys())
     if not shared:
@@ -124,6 +131,26 @@ def _require_known_difference(compiler: Compiler, first: Sentence, second: Sente
         raise InputError(f"the model does not know {names}, and the texts have no other word to tell them apart")
 
 
+def _is_two_words(example: Example) -> bool:
+    return all(text.replace("-", "").isalnum() for text in (example.text, example.second or ""))
+
+
+class _Gates:
+    """Two single words as processes. Only a model knows on which of DisCoCirc's wires a word acts."""
+
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler = compiler
+        self.known = WordProcesses(compiler.model.vocabulary.slots if compiler.model else ())
+
+    def covers(self, example: Example) -> bool:
+        return _is_two_words(example) and isinstance(self.compiler.definition.reader, DisCoCirc)
+
+    def sides(self, words: Sequence[str], place: Location) -> list[Sentence]:
+        if not self.compiler.model:
+            raise InputError("single words are processes only in a trained model, which knows the wires they act on")
+        return [Sentence(word, place, None, Parse((word,)), ir) for word, ir in zip(words, self.known.diagrams(words))]
+
+
 class _Words:
     """Two single words need no parser. A model gives them the simplest type under which it knows both."""
 
@@ -135,11 +162,12 @@ class _Words:
                 self.types[box.name].append(box.cod)
 
     def covers(self, example: Example) -> bool:
-        single = all(text.replace("-", "").isalnum() for text in (example.text, example.second or ""))
         definition = self.compiler.definition
-        return single and bool(definition.reader.word_type and (self.compiler.model or not definition.lexicon))
+        return _is_two_words(example) and bool(
+            definition.reader.word_type and (self.compiler.model or not definition.lexicon)
+        )
 
-    def states(self, words: Sequence[str], place: Location) -> list[Sentence]:
+    def sides(self, words: Sequence[str], place: Location) -> list[Sentence]:
         if not self.compiler.model:
             type_ = parse_type(self.compiler.definition.reader.word_type)
             lower = self.compiler.definition.lowercase

@@ -57,7 +57,14 @@ class Senses:
             ops.append(Op(DISCARD, (qubit,)))
         return Circuit(len(outputs) + int(senses.sum()), tuple(ops), tuple(range(len(outputs))))
 
+    def chances(self, verb: str, probabilities: Floats) -> dict[str, float]:
+        """The chance that each category's qubit is 1, from the probabilities of the outcomes of a verb's circuit."""
+        outputs = self.outputs(verb)
+        table = np.reshape(probabilities, [2] * len(outputs))
+        return {category: float(table.take(1, qubit).sum()) for qubit, category in enumerate(outputs)}
+
     def outputs(self, verb: str) -> list[str]:
+        """The categories that the verb gives."""
         return list(dict.fromkeys(_entry(self.verbs, verb, "verb").values()))
 
 

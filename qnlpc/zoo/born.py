@@ -13,11 +13,14 @@ from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.errors import InputError, LimitError, UsageError
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.passes.ansatz import MAX_LAYERS
 from qnlpc.passes.to_network import circuit_to_network
+from qnlpc.reporting import Reporter
 from qnlpc.training.loop import EpochLoop, Learner, Schedule
 from qnlpc.zoo.encodings import AmplitudeMap, qubits_for
 
 MAX_QUBITS = 20
+_PASSES_PER_STEP, _LONG_SECONDS = 3, 60
 
 
 class Fit(NamedTuple):
@@ -94,15 +97,22 @@ class BornMachine:
         learning_rate: float = 0.1,
         seed: int = 0,
         starts: int = 6,
+        reporter: Reporter | None = None,
     ) -> Fit:
         """Minimise the KL divergence with Adam, and keep the best of `starts` runs, since some end in a poor minimum.
 
-        The target starts with a share `noise` of the uniform distribution, which fades by half-way.
+        The target starts with a share `noise` of the uniform distribution, which fades by half-way. A long wait is
+        announced to the `reporter`.
         """
-        if not (layers >= 0 and steps >= 0 and starts >= 1 and 0 <= noise <= 1):
-            raise UsageError("layers and steps cannot be negative, starts is at least 1, and noise runs from 0 to 1")
+        if not (0 <= layers <= MAX_LAYERS and steps >= 0 and starts >= 1 and seed >= 0):
+            raise UsageError(f"layers runs from 0 to {MAX_LAYERS}, steps and seed from 0, and starts from 1")
+        if not (0 <= noise <= 1 and 0 < learning_rate < math.inf):
+            raise UsageError("noise runs from 0 to 1, and the learning rate is above 0")
         circuit, loop = self._ansatz(layers), EpochLoop()
         learner = _Learner(circuit, self.probabilities.ravel(), steps, noise, learning_rate)
+        seconds = _PASSES_PER_STEP * steps * starts * learner.evaluator.tape.sentence_costs[0] / 1e9
+        if reporter and seconds > _LONG_SECONDS:
+            reporter.note(f"fitting {self.width} qubits will take about {seconds / 60:,.0f} minute(s) of one core")
         best = loop.run(learner, Schedule(1, seed, restarts=starts))
         found = best["probabilities"].reshape(self.probabilities.shape)
         return Fit(circuit.bind(best["angles"].tolist()), found, min(record.objective for record in loop.history))
@@ -120,5 +130,7 @@ class BornMachine:
         """Draw pairs from the data's distribution, a fit's, or a device's. Outcomes that name no word are left out."""
         table = self.probabilities if probabilities is None else np.reshape(probabilities, self.probabilities.shape)
         named = table[: len(self.firsts), : len(self.seconds)]
+        if not named.any():
+            raise InputError("no outcome names a pair of words, so there is nothing to draw")
         drawn = np.random.default_rng(seed).choice(named.size, count, p=named.ravel() / named.sum())
         return [(self.firsts[a], self.seconds[b]) for a, b in zip(*np.unravel_index(drawn, named.shape))]

@@ -57,8 +57,14 @@ def test_babi(script, tmp_path):
     assert "DisCoCirc: dev 100.0%, test 100.0%" in out
 
 
-def test_translation(script):
-    assert script("similarity/translation.py").endswith("= 小さい 鼠 を 梟 が 追う\n")
+def test_translation(script, tmp_path):
+    out = script("similarity/translation.py", tmp_path, "--readers", "tree-rule", "--seeds", 1, "--part", "dev")
+    ours, counting = (list(map(float, re.findall(r"([\d.]+)%", line))) for line in out.splitlines()[2:])
+    assert min(ours) > 90 > counting[1]
+    rows = {part: (tmp_path / f"{part}.tsv").read_text("utf-8").splitlines()[1:] for part in ("train", "dev", "test")}
+    english, spanish = zip(*(row.split("\t") for part in rows.values() for row in part))
+    assert len(set(english)) == len(set(spanish)) == len(english) > 200
+    assert not set(" ".join(english).split()) & set(" ".join(spanish).split())
 
 
 def test_judgements(script, tmp_path):
