@@ -10,7 +10,7 @@ from qnlpc.cli.console import counted, show
 from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler, plan_as_json
 from qnlpc.frontend import Sentence
 from qnlpc.grammars.readers import Parse
-from qnlpc.ir.errors import InputError, Location
+from qnlpc.ir.errors import InputError, Location, UsageError
 from qnlpc.model.prediction import outcomes
 from qnlpc.zoo.ambiguity import Senses
 
@@ -69,6 +69,8 @@ def _split(phrase: str, senses: Senses) -> tuple[str, str]:
     phrase = " ".join(phrase.split())
     verbs = [verb for verb in senses.verbs if phrase.startswith(f"{verb} ")]
     verb = max(verbs, key=len, default=phrase.partition(" ")[0])
+    if verb == phrase:
+        raise UsageError(f"a phrase is a verb and a noun, together in quotes, which {phrase!r} is not")
     return verb, phrase[len(verb) + 1 :]
 
 

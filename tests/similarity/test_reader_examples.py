@@ -67,6 +67,10 @@ def test_translation(script, tmp_path):
     assert not set(" ".join(english).split()) & set(" ".join(spanish).split())
 
 
+def test_search(script, topics):
+    assert "| 8 | 100.0% |" in script("similarity/search.py", topics, "--bits", 8)
+
+
 def test_judgements(script, tmp_path):
     vectors = {f"w{number}": row for number, row in enumerate(np.random.default_rng(0).normal(size=(8, 4)))}
     (tmp_path / "v.txt").write_text("".join(f"{w} {' '.join(map(str, row))}\n" for w, row in vectors.items()))
