@@ -118,13 +118,14 @@ class ClassSearch:
 
     def _bits(self, kept: float) -> int:
         """Post-selection shrinks every class's chance by the share of shots that are `kept`."""
-        widest = math.asin(math.sqrt(kept))
-        if widest * (1 << (self.bits or MAX_BITS)) < math.pi * (1 if self.bits else _LEVELS):
+        span = math.asin(math.sqrt(kept)) / math.pi
+        bits, wanted = (self.bits, 1) if self.bits else (MAX_BITS, _LEVELS)
+        if round(span * (1 << bits)) < wanted:
             raise LimitError(
-                f"the sentence keeps {kept:.2g} of its shots, which is too few for an estimate of "
-                f"{self.bits or MAX_BITS} bits to tell its overlaps apart"
+                f"the sentence keeps {kept:.2g} of its shots, which is too few for an estimate of {bits} bits "
+                "to tell its overlaps apart"
             )
-        return self.bits or round(math.log2(math.pi * _LEVELS / widest))
+        return self.bits or round(math.log2(_LEVELS / span))
 
 
 def find_maximum(shot: Shot, classes: int, bits: int, random: np.random.Generator) -> tuple[int, int, list[Round]]:
@@ -145,7 +146,7 @@ def find_maximum(shot: Shot, classes: int, bits: int, random: np.random.Generato
     best = int(random.integers(classes))
     levels = {best: level_of(best)}
     reach, misses, widest = 1.0, 0, math.sqrt(classes)
-    while misses < _MISSES and len(levels) < classes and levels[best] < 1 << bits - 1:
+    while misses < _MISSES and len(levels) < classes and levels[best] < 1 << (bits - 1):
         iterations = int(random.integers(math.ceil(reach)))
         number, level = run(Round(tuple(range(classes)), bits, levels[best] if iterations else 0, iterations))
         if level > levels[best] and number not in levels:
@@ -186,7 +187,7 @@ def _measured(sampler: Sampler, circuit: Callable[[Round], Sentence], random: np
             else:
                 picks = random.choice(sample.counts.sum(), min(USEFUL_SHOTS, sample.counts.sum()), replace=False)
                 outcomes = np.searchsorted(sample.counts.cumsum(), picks, "right")
-            unused[round_] = (outcomes // (len(sample.probabilities) >> round_.index_bits + round_.bits)).tolist()
+            unused[round_] = (outcomes // (len(sample.probabilities) >> (round_.index_bits + round_.bits))).tolist()
         return unused[round_].pop()
 
     return shot
