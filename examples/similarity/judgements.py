@@ -18,6 +18,7 @@ SETS = {
     "ELLSIM": ("ellipsis/ELLSIM.txt", "sent1", "sent2", "score"),
     "ELLDIS": ("ellipsis/ELLDIS.txt", "sent1", "sent2", "score"),
 }
+SEEDS = range(3)
 CIRCUITS = {"reader": "spiders", "ansatz": "sim14", "qubits": "4", "layers": 2}
 TENSORS = {"reader": "spiders", "ansatz": "tensor", "dimensions": "256"}
 # One step too small to move anything: the words stay where their vectors put them.
@@ -44,38 +45,43 @@ def cosines(vectors, rows):
 
 
 def trained(options, rows, **fitting):
+    """A model from each seed."""
     compiler = Compiler(**options)
-    return train_pairs(compiler, make_pairs(compiler, rows), fitting=Fitting(**fitting))
+    pairs = make_pairs(compiler, rows)
+    return [train_pairs(compiler, pairs, fitting=Fitting(seed=seed, **fitting)) for seed in SEEDS]
 
 
-def report(name, model, rows, found, baseline):
+def report(name, label, rows, models, baseline):
     scores = [score for _, _, score in rows]
-    print(f"| {name} | {model} | {len(rows)} | {spearman(found, scores):.3f} | {spearman(baseline, scores):.3f} |")
+    found = [spearman(model_overlaps(model, rows), scores) for model in models]
+    ours = f"{np.mean(found):.2f} ± {np.std(found, ddof=1):.2f}"
+    print(f"| {name} | {label} | {len(rows)} | {ours} | {spearman(baseline, scores):.2f} |", flush=True)
 
 
 def from_vectors(name, rows, source):
     vectors = load_vectors(source, {word for row in rows for text in row[:2] for word in text.split()})
     for label, options in [("tensors", TENSORS), ("circuits", CIRCUITS)]:
-        found = model_overlaps(trained(options, rows, vectors=source, **UNTRAINED), rows)
-        report(name, f"{label} from vectors", rows, found, cosines(vectors, rows))
+        models = trained(options, rows, vectors=source, **UNTRAINED)
+        report(name, f"{label} from vectors", rows, models, cosines(vectors, rows))
     if " " in rows[0][0]:
         rows = random.Random(0).sample(rows, len(rows))
         train, test = rows[len(rows) // 4 :], rows[: len(rows) // 4]
-        found = model_overlaps(trained(CIRCUITS, train, vectors=source, learning_rate=0.01, epochs=50), test)
-        report(name, "circuits trained on the other pairs", test, found, cosines(vectors, test))
+        models = trained(CIRCUITS, train, vectors=source, learning_rate=0.01, epochs=50)
+        report(name, "circuits trained on the other pairs", test, models, cosines(vectors, test))
 
 
 def from_counts(rows, texts, most_words=4000):
     """The baseline is the cosine of two words' rows of positive pointwise mutual information."""
     words, pairs, counts = count_neighbours(texts, most_words, 5)
-    model = train_words(Compiler(**CIRCUITS), texts, Fitting(epochs=10, batch_size=8192), most_words=most_words)
+    fittings = [Fitting(epochs=10, batch_size=8192, seed=seed) for seed in SEEDS]
+    models = [train_words(Compiler(**CIRCUITS), texts, fitting, most_words=most_words) for fitting in fittings]
     table = np.zeros((len(words), len(words)), np.float32)
     table[*pairs.T] = table[*pairs.T[::-1]] = counts
     expected = np.outer(table.sum(0), table.sum(0)) / table.sum()
     information = dict(zip(words, np.log(np.maximum(1, table / np.maximum(expected, 1e-30)))))
-    known = {box.name for box in model.vocabulary.slots}
+    known = {box.name for box in models[0].vocabulary.slots}
     rows = [row for row in rows if known.issuperset(row[:2])]
-    report("SimLex-999", "circuits from counts", rows, model_overlaps(model, rows), cosines(information, rows))
+    report("SimLex-999", "circuits from counts", rows, models, cosines(information, rows))
 
 
 if __name__ == "__main__":
