@@ -13,6 +13,7 @@ from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.pregroup import Pregroup
+from qnlpc.ir.support.printable import abridged
 from qnlpc.ir.support.registry import Registry
 
 READERS = Registry(
@@ -52,6 +53,9 @@ class Parse:
     known: Derivation | Pregroup | None = None
     sentences: tuple[Parse, ...] = ()
     marks: tuple[tuple[int, str], ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Parse of {abridged(' '.join(self.words))}>"
 
     @property
     def glued(self) -> bool:

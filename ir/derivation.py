@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from qnlpc.ir.categories import BACKWARD, FORWARD, Category, Functor, arity, functor, is_punctuation
 from qnlpc.ir.errors import VerificationError
+from qnlpc.ir.support.printable import abridged
 
 
 class Rule(StrEnum):
@@ -75,6 +76,9 @@ class Derivation:
     @property
     def doubtful(self) -> bool:
         return self.confidence is not None and self.confidence < DOUBTFUL_BELOW
+
+    def __repr__(self) -> str:
+        return f"<Derivation of {abridged(' '.join(self.words))} as {self.root}>"
 
     @property
     def root(self) -> Category:

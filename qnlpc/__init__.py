@@ -41,7 +41,7 @@ _HOMES = {
     "write_folder": "emitters.folder",
     "write_stream": "emitters.folder",
 }
-# These two need extras, which `from qnlpc import *` must not.
+# These two load scikit-learn and torch, which `from qnlpc import *` should not.
 __all__ = sorted(_HOMES.keys() - {"Classifier", "SentenceLayer"})
 
 if TYPE_CHECKING:

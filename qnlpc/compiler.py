@@ -233,6 +233,8 @@ class Compiler:
         """Each sentence with its exact state, which has its amplitudes, its density matrix and its Bloch vectors."""
         from qnlpc.states import states_of
 
+        if self.noise:
+            raise UsageError("with --noise, the circuit is fitted to a device, which keeps only its probabilities")
         return states_of(self.sentences(sentences), self.network, self.angles, self.reporter, backend)
 
     def sentence(self, item: Text) -> Sentence:

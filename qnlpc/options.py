@@ -9,6 +9,7 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from qnlpc.ir.errors import UsageError, suggest
+from qnlpc.ir.support.printable import changed_fields
 
 if TYPE_CHECKING:
     from qnlpc.grammars.readers import Reader
@@ -82,6 +83,9 @@ class Options:
             if name not in known:
                 raise UsageError(f"there is no option {name!r}{suggest(name, known)}")
         return replace(options or cls(), **settings)
+
+    def __repr__(self) -> str:
+        return changed_fields(self)
 
     def given(self) -> dict[str, Any]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}

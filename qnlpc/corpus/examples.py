@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from qnlpc.ir.errors import Location
+from qnlpc.ir.support.printable import changed_fields
 from qnlpc.ir.unit import IR
 
 
@@ -83,6 +84,9 @@ class Layout:
     """The encoding of the files, such as cp1252 or shift-jis."""
     html: bool | None = None
     """Whether to drop HTML tags such as `<br />` and decode entities such as `&amp;`."""
+
+    def __repr__(self) -> str:
+        return changed_fields(self)
 
     def for_model(self, labels: Sequence[str], low: float = -math.inf, high: float = math.inf) -> Layout:
         """The layout in which a model decides what is a label: one of its `labels`, or else a score near its range."""

@@ -23,6 +23,7 @@ from qnlpc.ir.circuit import Circuit
 from qnlpc.ir.diagram import Diagram
 from qnlpc.ir.errors import InputError, Location, QnlpcError, UsageError
 from qnlpc.ir.network import Network
+from qnlpc.ir.support.printable import abridged
 from qnlpc.ir.unit import IR
 from qnlpc.passes.manager import PassManager
 from qnlpc.reporting import Reporter
@@ -47,6 +48,10 @@ class Sentence(NamedTuple):
     sides: tuple[Sentence, ...] = ()
     weight: float = 1.0
     turn: Turn | None = None
+
+    def __repr__(self) -> str:
+        label = "" if self.label is None else f", label {self.label!r}"
+        return f"<Sentence {abridged(self.text)}{label}>"
 
     @property
     def line(self) -> int:

@@ -14,6 +14,7 @@ from qnlpc.definition.stored import MissingClassError, describe, describe_part, 
 from qnlpc.frontend import Sentence
 from qnlpc.ir.errors import InputError, Location, MissingExtraError, QnlpcError, UsageError
 from qnlpc.ir.support.arrays import Floats
+from qnlpc.ir.support.printable import abridged
 from qnlpc.ir.support.registry import Registry
 from qnlpc.model import container
 from qnlpc.model.angle_map import AngleMap
@@ -58,6 +59,10 @@ class Prediction(NamedTuple):
     probabilities: Floats
     unseen: list[str]
     result: Any
+
+    def __repr__(self) -> str:
+        share = f" ({self.probabilities.max():.3f})" if isinstance(self.label, str) else ""
+        return f"<Prediction {self.label!r}{share} for {abridged(self.sentence.text)}>"
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,11 @@ class Model:
     arrays: container.Arrays = field(repr=False)
     details: dict[str, Any] = field(repr=False)
     definition: Definition | None = None
+
+    def __repr__(self) -> str:
+        circuit = f", {self.definition.reader.name} with {self.definition.ansatz.name}" if self.definition else ""
+        labels = f", labels {abridged(', '.join(self.labels))}" if self.labels else ""
+        return f"<Model: {self.kind.name}{circuit}{labels}>"
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -64,6 +64,9 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         self.settings, self.reporter = settings, reporter
         self._loop = EpochLoop(reporter)
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} with {self.settings}, after {len(self.history)} epochs>"
+
     @property
     def history(self) -> list[EpochRecord]:
         return self._loop.history

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
-from qnlpc.ir.errors import UsageError, require
+from qnlpc.ir.errors import UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import DIAGRAM
 from qnlpc.training.api import train
-
-if not TYPE_CHECKING:
-    require("sklearn", "science")
-
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

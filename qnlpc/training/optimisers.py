@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.ir.errors import LimitError, require
+from qnlpc.ir.errors import LimitError
 from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.ir.support.registry import Registry
 from qnlpc.passes.settings import configure_one
@@ -172,7 +172,8 @@ class NelderMead(Optimiser):
         angles = state["angles"]
         if len(angles) > self.max_slots:
             raise LimitError(f"nelder-mead takes at most {self.max_slots:,} angles, and there are {len(angles):,}")
-        minimize = require("scipy.optimize", "science").minimize
+        from scipy.optimize import minimize
+
         simplex = state["simplex"] if "simplex" in state else np.vstack([angles, angles + np.eye(len(angles))])
         for batch in epoch.batches:
             options = {"initial_simplex": simplex, "maxfev": self.evaluations_per_step(len(angles)), "adaptive": True}
