@@ -192,7 +192,7 @@ def test_rounds_end_with_the_shots_so_far_where_the_next_would_pass_the_cap(pred
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"mitigate": "both", "precision": 0.1}, "no precision"),
+        ({"mitigate": "both", "precision": 0.1}, "takes no `precision`"),
         ({"mitigate": "zne", "shots": 10}, "at least 64"),
         ({"mitigate": "zne", "noise_factor": 4}, "must be odd"),
         ({"mitigate": "all"}, "readout, zne or both"),
