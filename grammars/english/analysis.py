@@ -168,9 +168,8 @@ class Analyser:
         if search.main_verbs and len(self._of_line[line]) == 1:
             [number] = self._of_line[line]
             chances = self._best[number].log_probabilities[Kind.MAIN_VERB, : len(self._sentences[number].places)]
-            likeliest = np.argsort(-chances)[: search.main_verbs].tolist()
-            verbs = [word for word in likeliest if chances[word] >= -search.margin]
-            demands += [(number, Kind.MAIN_VERB, word, 0) for word in verbs]
+            verbs = sorted((chances >= -search.margin).nonzero()[0].tolist(), key=lambda word: -chances[word])
+            demands += [(number, Kind.MAIN_VERB, word, 0) for word in verbs[: search.main_verbs]]
         return demands
 
     def _choose(self, numbers: Sequence[int], demands: Indices | None = None) -> list[_Choice]:

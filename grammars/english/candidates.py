@@ -51,9 +51,8 @@ class Candidate(NamedTuple):
         scores = self.analysis.scores
         total = min(sum(scores), -1e-4)
         odds = total - math.log(-math.expm1(total))
-        is_unsound = self.derivation.glued or self.has_monster
         length = math.log(len(self.derivation.words))
-        return [1, odds, math.sqrt(-scores[0]), math.sqrt(-(self.agreement or 0)), is_unsound, length]
+        return [1, odds, math.sqrt(-scores[0]), math.sqrt(-(self.agreement or 0)), length]
 
     def confidence(self, calibration: Mapping[str, Sequence[float]]) -> float:
         """The chance that the whole diagram is right, to two places, so that rounding in the network does not show."""

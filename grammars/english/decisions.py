@@ -19,7 +19,7 @@ _FINITE_TAGS = ("VBZ", "VBP", "VBD", "VB", "MD")
 
 
 class Kind(IntEnum):
-    """What is decided of each word. `MAIN_VERB` has no values, only the chance that the word could be one."""
+    """What is decided of each word. `MAIN_VERB` has no values, only the chance that the word could become one."""
 
     HEAD = 0
     LABEL = 1
@@ -131,6 +131,7 @@ def decide(
     tag_chances[is_verb] *= tables.is_verb
     tag_chances[is_nominal & ~is_verb] *= ~tables.is_finite
     tags = tag_chances.argmax(1)
+    main_verb_chance[is_root & tables.is_verb[tags]] = 0
 
     steering = tables.is_steering[tags].nonzero()[0]
     supertag_chances = probabilities(network.supertag_scores(encoding, rows[steering]))
