@@ -34,6 +34,7 @@ def test_doubt_is_marked_and_counted(qnlpc):
     assert "doubtful" not in sure and unsure["doubtful"] and sure["confidence"] > unsure["confidence"]
     assert "1 doubtful" in outcome.err
     assert qnlpc("compile", corpus, "--emit", "ccg").out.count("doubtful, confidence") == 1
+    assert [row.get("doubtful") for row in qnlpc("run", corpus, "--json", "--backend", "numpy").rows] == [None, True]
     qnlpc("compile", corpus, "-o", "out")
     entries = json.loads(Path("out/manifest.json").read_text())["sentences"]
     assert [entry.get("doubtful") for entry in entries] == [None, True]
@@ -58,6 +59,14 @@ def test_a_lexicon_gives_no_dependency_tree(qnlpc):
     Path("words.lex").write_text("owls : NP\nhunt : S\\NP\n")
     outcome = qnlpc("compile", written("owls hunt"), "--lexicon", "words.lex", "--emit", "conllu", status=1)
     assert "in.txt:1" in outcome.err and "no dependency tree" in outcome.err
+
+
+def test_a_line_with_too_many_readings_fails_alone(qnlpc, monkeypatch):
+    monkeypatch.setattr("qnlpc.grammars.chart.MAX_DERIVATIONS", 20)
+    Path("words.lex").write_text("owls : NP\nof : (NP\\NP)/NP\n")
+    corpus = written("owls" + " of owls" * 8, "owls")
+    outcome = qnlpc("compile", corpus, "--lexicon", "words.lex", "--all-readings", "--emit", "pregroup", status=1)
+    assert [row["line"] for row in outcome.rows] == [2] and "in.txt:1" in outcome.err
 
 
 class NameAndVerb(Parser):

@@ -58,14 +58,13 @@ class CorpusParser:
             return False
         return self.by_lexicon or derivation.is_rerooted or derivation.root.type != self.root.type
 
-    def readings(self, examples: Sequence[Example], parses: Sequence[Parse]) -> list[list[Parse]]:
+    def readings(self, examples: Sequence[Example], parses: Sequence[Parse]) -> list[list[Outcome]]:
         """For examples that have been parsed, every parse that the lexicon allows, or the parser's best few."""
-        found = [[parse] for parse in parses]
+        found: list[list[Outcome]] = [[parse] for parse in parses]
         ours = [n for n, each in enumerate(examples) if each.given is None and isinstance(parses[n].known, Derivation)]
         if self.by_lexicon:
             for n in ours:
-                allowed = self._chart.readings(self._tokens(examples[n]), examples[n].place, self.root)
-                found[n] = list(map(_parse_of, allowed))
+                found[n] = self._allowed_readings(examples[n])
         elif ours:
             for n, readings in zip(ours, on_one_thread(self._parser.readings, [parses[n].words for n in ours])):
                 by_diagram = {parses[n].pregroup: parses[n]}
@@ -74,6 +73,12 @@ class CorpusParser:
                     by_diagram.setdefault(parse.pregroup, parse)
                 found[n] = list(by_diagram.values())
         return found
+
+    def _allowed_readings(self, example: Example) -> list[Outcome]:
+        try:
+            return list(map(_parse_of, self._chart.readings(self._tokens(example), example.place, self.root)))
+        except QnlpcError as error:
+            return [error]
 
     def _parse_alone(self, example: Example) -> Outcome:
         """A lexicon parses at once. For a parser, which wants the whole batch, this only finds the words."""
