@@ -1,16 +1,14 @@
-"""Sampling speed against lambeq's TketModel, and the accuracy on emulators of a model trained on the JIT.
+"""What the default model costs and scores on devices, loops on Selene, and sampling speed against lambeq.
 
-python benchmarks/devices.py [--data FOLDER]
-
-FOLDER holds train.txt, dev.txt and test.txt. The default is the topics corpus of examples/corpora.
+With no option, accuracy on emulators for the topics corpus of examples/corpora.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Collection
 from pathlib import Path
+from statistics import fmean
 
 from harness import compare, heading, lambeq_diagram, once, steady
 
@@ -21,11 +19,14 @@ from qnlpc.reporting import TolerantReporter
 
 CORPORA = Path(__file__).parent.parent / "examples" / "corpora"
 SHOTS = 8192
-RUNS: list[tuple[str, str, int, dict[str, object]]] = [
-    ("H2-1LE", "`-O2`", 1024, {"level": 2}),
-    ("fake_bogota", "`-O0`", SHOTS, {"level": 0}),
-    ("fake_bogota", "`-O0` with qubit reuse", SHOTS, {"passes": "reuse-qubits"}),
-    ("fake_bogota", "`-O3`", SHOTS, {"level": 3}),
+PRICED_REVIEWS = 100
+TEN_WORDS = "old owls that hunt small mice sleep in dark barns"
+# The ansatz, the level, the backend and the shots. With no ansatz, training picks the default model.
+RUNS = [
+    (None, 2, "H2-1LE", 1024),
+    (None, 2, "fake_bogota", SHOTS),
+    (None, 2, "fake_kingston", SHOTS),
+    ("iqp", 3, "fake_bogota", SHOTS),
 ]
 
 
@@ -54,36 +55,96 @@ def speed(sentences: list[Sentence]) -> None:
             compare("the same, first call (compiles each shape)", first, peer, theirs)
 
 
-def accuracy(model: Model, test: list[Sentence]) -> None:
+def accuracy(train: Path, dev: Path, test: Path) -> None:
     """A sentence that does not fit a device counts as wrong."""
-    exact = {p.sentence.line: p for p in predict(Compiler(model=model), test)}
-    print("| Backend | Level | Shots | Sentences run | Correct | Shots kept | Mean error of a probability |")
+    print("| Model | Backend | Shots | Correct | Correct on `jit` | Shots kept | Mean error of a probability |")
     print("|---|---|---|---|---|---|---|")
-    print(f"| `jit` | | exact | {_correct(exact.values(), test)} | | |")
-    for backend, label, shots, options in RUNS:
-        compiler = Compiler(model=model, reporter=TolerantReporter(), **options)
-        made = list(predict(compiler, test, Sampler(compiler, backend, DeviceSettings(shots=shots))))
-        kept = sum(p.result.kept for p in made)
-        error = sum(abs(p.probabilities - exact[p.sentence.line].probabilities).max() for p in made)
-        means = f"{kept / shots / len(made):.1%} | {error / len(made):.3f}" if made else "|"
-        print(f"| `{backend}` | {label} | {shots:,} | {_correct(made, test)} | {means} |", flush=True)
+    models = {ansatz: _trained(ansatz, train, dev) for ansatz in (None, "iqp")}
+    for ansatz, level, backend, shots in RUNS:
+        compiler = Compiler(model=models[ansatz], level=level, reporter=TolerantReporter())
+        sentences = list(compiler.read(test))
+        exact = list(predict(compiler, sentences))
+        made = list(predict(compiler, sentences, Sampler(compiler, backend, DeviceSettings(shots=shots))))
+        kept = fmean(each.result.kept / each.result.shots for each in made)
+        model = f"DisCoCat, `-O{level}`" if ansatz else "Default"
+        scores = " | ".join(f"{_correct(some)} of {len(sentences)}" for some in (made, exact))
+        print(f"| {model} | `{backend}` | {shots:,} | {scores} | {kept:.0%} | {_error(made, exact):.3f} |", flush=True)
 
 
-def _correct(made: Collection[Prediction], test: list[Sentence]) -> str:
-    return f"{len(made)} | {sum(p.label == p.sentence.label for p in made)} of {len(test)}"
+def prices(folder: Path) -> None:
+    """What a dry run quotes for the first test reviews, and what packing does to their results on a fake Heron."""
+    compiler = Compiler(model=_trained(None, folder / "train.txt"))
+    every = list(compiler.read(folder / "test.txt"))
+    reviews = every[:PRICED_REVIEWS]
+
+    def sampler(backend: str, shots: int, packing: bool) -> Sampler:
+        return Sampler(compiler, backend, DeviceSettings(shots=shots, packing=packing))
+
+    print("| Device | Reviews | Shots each | Alone | Packed | Programs | Times cheaper | Packed, for each review |")
+    print("|---|---|---|---|---|---|---|---|")
+    cases = [("H2-1", reviews, 200), ("H2-1", every, 200)]
+    cases += [("fake_kingston", reviews, shots) for shots in (200, 2000, SHOTS)] + [("fake_miami", reviews, SHOTS)]
+    for backend, some, shots in cases:
+        alone, packed = (sampler(backend, shots, packing).estimate(some) for packing in (False, True))
+        unit, ratio = packed.unit.split()[0], alone.cost / packed.cost
+        figures = f"{alone.cost:,.1f} {unit} | {packed.cost:,.1f} {unit} | {packed.programs} | {ratio:.1f}"
+        print(f"| `{backend}` | {len(some):,} | {shots:,} | {figures} | {packed.cost / len(some):.3g} {unit} |")
+
+    exact = list(predict(compiler, reviews))
+    print(
+        f"\n| {PRICED_REVIEWS} reviews, {SHOTS:,} shots each | Correct | Mean error of a probability |\n|---|---|---|"
+    )
+    print(f"| Exact | {_correct(exact)} | |")
+    for packing in (False, True):
+        made = list(predict(compiler, reviews, sampler("fake_kingston", SHOTS, packing)))
+        print(f"| `fake_kingston`, {'packed' if packing else 'alone'} | {_correct(made)} | {_error(made, exact):.3f} |")
+
+
+def loops() -> None:
+    """One DisCoCat sentence at -O3, with the untrained angles of three seeds."""
+    print("| Seed | Kept without loops | Kept with loops | P(0) on Selene | P(0) on the JIT | HQC on Helios |")
+    print("|---|---|---|---|---|---|")
+    plain, looping = (DeviceSettings(shots=2000, repeat_until_success=repeat) for repeat in (False, True))
+    for seed in range(3):
+        compiler = Compiler(level=3, seed=seed)
+        [exact] = compiler.run(TEN_WORDS)
+        [lossy], [whole] = (Sampler(compiler, "selene", s).sample(TEN_WORDS, keep_empty=True) for s in (plain, looping))
+        found = "{:.3f} [{:.3f}, {:.3f}]".format(whole.probabilities[0], *whole.interval[0])
+        cost = Sampler(compiler, "Helios-1", looping).estimate(TEN_WORDS).cost
+        print(f"| {seed} | {lossy.kept:,} | {whole.kept:,} | {found} | {exact.probabilities[0]:.3f} | {cost:,.0f} |")
+
+
+def _trained(ansatz: str | None, *files: Path) -> Model:
+    trainer = Trainer(Options(ansatz=ansatz))
+    return trainer.fit(*map(trainer.labelled, files))
+
+
+def _correct(made: list[Prediction]) -> int:
+    return sum(each.label == each.sentence.label for each in made)
+
+
+def _error(made: list[Prediction], exact: list[Prediction]) -> float:
+    right = {each.sentence.line: each.probabilities for each in exact}
+    return fmean(abs(each.probabilities - right[each.sentence.line]).max() for each in made)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path)
-    data, trainer = parser.parse_args().data, Trainer(Options(ansatz="iqp"))
-    train, dev, test = (
-        trainer.labelled(data / f"{part}.txt" if data else CORPORA / f"topics-{part}.txt")
-        for part in ("train", "dev", "test")
-    )
-    accuracy(trainer.fit(train, dev), test)
-    print()
-    speed(train)
+    table = parser.add_mutually_exclusive_group()
+    table.add_argument("--data", type=Path, help="accuracy for the train.txt, dev.txt and test.txt of this folder")
+    table.add_argument("--reviews", type=Path, help="prices for the train.txt and test.txt of this folder")
+    table.add_argument("--loops", action="store_true", help="repeat-until-success on Selene")
+    table.add_argument("--speed", action="store_true", help="sampling speed against lambeq's TketModel")
+    asked = parser.parse_args()
+    if asked.reviews:
+        prices(asked.reviews)
+    elif asked.loops:
+        loops()
+    elif asked.speed:
+        speed(list(Compiler().read(CORPORA / "topics-train.txt")))
+    else:
+        parts = ("train.txt", "dev.txt", "test.txt")
+        accuracy(*(asked.data / part if asked.data else CORPORA / f"topics-{part}" for part in parts))
 
 
 if __name__ == "__main__":
