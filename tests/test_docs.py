@@ -12,16 +12,37 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+TUTORIAL = CHECKOUT / "docs/tutorial.md"
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
+@pytest.fixture(autouse=True)
+def with_our_command_and_tools(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.syspath_prepend(CHECKOUT / "tools")
+
+
+def test_the_tutorial_runs_and_shows_its_output(tmp_path):
+    """Our own sentences stand in for the film reviews, so only the output before those is compared."""
+    from tutorial_output import with_output
+
+    rows = [
+        line.split(maxsplit=1) for line in (CHECKOUT / "examples/corpora/topics-train.txt").read_text().splitlines()
+    ]
+    for topic, label in {"music": "pos", "garden": "neg"}.items():
+        (tmp_path / f"rt-polarity.{label}").write_text("".join(f"{text}\n" for name, text in rows * 4 if name == topic))
+    shown = TUTORIAL.read_text("utf-8")
+    found = with_output(shown, tmp_path)
+    assert found.partition("## Real text")[0] == shown.partition("## Real text")[0], "run tools/tutorial_output.py"
+    assert "estimated cost" in found
+
+
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
+    "page", [page for page in PAGES if page != TUTORIAL and BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(CHECKOUT / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     namespace = {"__name__": "__main__"}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
@@ -44,7 +65,6 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_reference_lists_every_option():
-    sys.path.append(str(CHECKOUT / "tools"))
     from command_reference import PAGE, reference
 
     options = re.compile(r"^\| `([-\w]+)`|^## (.*)", re.MULTILINE)
