@@ -13,6 +13,7 @@ import numpy as np
 
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import Sentence
+from qnlpc.grammars.discocirc import DisCoCirc
 from qnlpc.ir.errors import InputError, UsageError
 from qnlpc.ir.support.arrays import Floats, Indices
 from qnlpc.model import Model
@@ -51,10 +52,18 @@ def choices(pairs: Sequence[Pair], nearest: int, drawn: int, seed: int = 0) -> l
     for pair, own in zip(pairs, words):
         pool = {pairs[row].second.text: row for row in random.sample(range(len(pairs)), size)}
         rows = [row for text, row in pool.items() if (pair.first.text, text) not in listed]
-        near = sorted(rows, key=lambda row: len(own ^ words[row]))[:nearest]
+        near = dict.fromkeys(sorted(rows, key=lambda row: len(own ^ words[row]))[:nearest])
         others = [row for row in rows if row not in near][:drawn]
-        found.append([*(pair._replace(second=pairs[row].second) for row in near + others), pair])
+        found.append([*(pair._replace(second=pairs[row].second) for row in (*near, *others)), pair])
     return found
+
+
+def _require_common_wires(compiler: Compiler) -> None:
+    reader = compiler.definition.reader
+    if isinstance(reader, DisCoCirc) and not reader.about:
+        raise UsageError(
+            "discocirc compares each row on its own entities, so the texts of different rows do not compare"
+        )
 
 
 class _Contrastive(OverlapLearner):
@@ -103,6 +112,7 @@ def train_matches(
     """
     if rivals < 1:
         raise UsageError(f"each pair needs at least one rival, not {rivals}")
+    _require_common_wires(compiler)
     compiler, fitting = compiler.with_common_root(sides(pairs)), fitting or Fitting()
     training, held = (
         choices(rerooted(compiler, some), rivals // 2, rivals - rivals // 2, fitting.seed) for some in (pairs, dev)
@@ -129,6 +139,7 @@ def best_matches(
     """Choose for each first text among its own second text and those of other rows: drawn, or the `nearest`."""
     if candidates < 2:
         raise UsageError(f"a choice needs at least 2 candidates, not {candidates}")
+    _require_common_wires(compiler)
     offered = choices(pairs, candidates - 1, 0, seed) if nearest else choices(pairs, 0, candidates - 1, seed)
     owners = {id(each): choice[-1] for choice in offered for each in choice}
     for choice in offered:

@@ -175,6 +175,9 @@ def _drawn(chances: Floats, random: np.random.Generator) -> Shot:
 
 def _measured(sampler: Sampler, circuit: Callable[[Round], Sentence], random: np.random.Generator) -> Shot:
     """A sampler takes many shots of a circuit, so those are used up one by one before it runs again."""
+    if sampler.paid and (sampler.settings.shots or USEFUL_SHOTS) < USEFUL_SHOTS:
+        # A paid job is never submitted twice, so running it again would only repeat its shots.
+        raise UsageError(f"on a paid device, a search needs --shots {USEFUL_SHOTS} or more")
     unused: dict[Round, list[int]] = {}
 
     def shot(round_: Round) -> int:

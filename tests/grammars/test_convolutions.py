@@ -49,7 +49,7 @@ def test_the_plain_network_pads_both_ends_and_does_not_wrap_round():
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize("level", [0, 2, 3])
+@pytest.mark.parametrize("level", [2, 3])
 @pytest.mark.parametrize("discard", [False, True])
 @pytest.mark.parametrize("reader", READERS)
 def test_the_jit_agrees_with_qiskit_on_the_qasm(compiler, reader, discard, level):

@@ -43,3 +43,8 @@ def test_the_commands(qnlpc, tmp_path):
 def test_a_tie_is_wrong(qnlpc, tmp_path):
     (tmp_path / "p.tsv").write_text("a b\tx y\nb a\ty x\n")
     assert "0 of 2 rows" in qnlpc("similar", "best-match", "p.tsv", "--reader", "spiders", "--candidates", 2).err
+
+
+def test_texts_that_compare_on_their_own_entities_are_refused(qnlpc, tmp_path):
+    (tmp_path / "p.tsv").write_text("Ann ran.\tAnn left.\nBob ran.\tBob left.\n")
+    assert "own entities" in qnlpc("similar", "best-match", "p.tsv", "--reader", "discocirc", status=2).err
