@@ -30,6 +30,8 @@ SMALLEST_PROBABILITY = 1e-100
 # The same for a probability that is raised to a power.
 SMALLEST_SHARPENED = 1e-9
 BETA1, BETA2, ADAM_EPSILON = 0.9, 0.999, 1e-8
+# One copy of each serves all its callers, as each further one would take a tenth of a second to compile.
+NEVER_INLINED = {"run_forward", "run_backward"}
 
 
 class Machine(NamedTuple):

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from harness import compare, heading
-from steps import BATCH, RATE, Step, adam_in_jax, batches, in_turn, text_files, texts_of, use_one_core
+from steps import BATCH, BATCHES, RATE, Step, adam_in_jax, batches, in_turn, text_files, texts_of, use_one_core
 
 from qnlpc import Options
 from qnlpc.model.angle_map import STEM_SHARE
@@ -157,20 +157,21 @@ def our_loss(learner: MapLearner, batch: np.ndarray) -> float:
 def main() -> None:
     use_one_core()
     texts = texts_of(text_files(__doc__))
+    epoch = batches(len(texts))
     heading()
     for classes in (2, 6, 100):
         trainer = Trainer(Options(reader="sequential"), Settings(), threads=1)
         rows = [(text, f"class{number % classes}") for number, text in enumerate(texts)]
         learner = MapLearner(trainer.prepare(trainer.labelled(rows)), trainer.settings, None)
         learner.begin(np.random.default_rng(0))
-        ours = [partial(learner.step, batch, 1, RATE) for batch in batches(64)]
+        ours = [partial(learner.step, batch, 1, RATE) for batch in epoch]
         peers = {"adjoint JAX": in_jax}
         if classes < 100 and find_spec("tensorcircuit"):
             peers["TensorCircuit-NG"] = in_tensorcircuit
         learner.engine.load(**learner.state)
-        steps = [[peer_step(circuits, learner, batch) for batch in batches()] for circuits in peers.values()]
+        steps = [[peer_step(circuits, learner, batch) for batch in epoch[:BATCHES]] for circuits in peers.values()]
         for some in steps:
-            expected = [our_loss(learner, batch) for batch in batches()]
+            expected = [our_loss(learner, batch) for batch in epoch[:BATCHES]]
             np.testing.assert_allclose([step.loss for step in some], expected, rtol=1e-5)
         own, *theirs = in_turn(ours, *([step.run for step in some] for some in steps))
         for name, seconds in zip(peers, theirs):

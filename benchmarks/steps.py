@@ -85,8 +85,12 @@ def in_turn(*sides: Sequence[Callable[[], object]]) -> list[float]:
     return list(map(min, zip(*[list(map(spell, sides, rounds)) for _ in range(15)])))
 
 
-def batches(count: int = BATCHES) -> list[np.ndarray]:
-    return list(np.arange(BATCH * count).reshape(count, BATCH))
+def batches(size: int) -> list[np.ndarray]:
+    """An epoch of a corpus. A peer is compiled for each of the first `BATCHES`, and we run `CORPUS` sentences.
+
+    So the CPU cannot learn our branches, nor keep all our words in its nearest caches.
+    """
+    return list(np.random.default_rng(0).permutation(size)[: min(CORPUS, size - size % BATCH)].reshape(-1, BATCH))
 
 
 def adam_in_jax(loss: Callable[[Any], Any], parameters: Any, penalty: float = 0.0) -> Step:

@@ -53,21 +53,22 @@ def count_words(tree: Diagram) -> int:
 
 
 def training(trees: list[Diagram]) -> None:
+    epoch = batches(len(trees))
     heading()
     for discard in (True, False):
         engine = engine_for(Compiler(reader="tree-unibox", discard=discard), trees)
         methods, job = (by_height, by_depth), f"Step on {BATCH} trees" + ", `--discard`" * discard
         peers = [
-            [jax_step(each, discard, engine, [trees[n] for n in batch]) for batch in batches()] for each in methods
+            [jax_step(each, discard, engine, [trees[n] for n in batch]) for batch in epoch[:BATCHES]]
+            for each in methods
         ]
         for steps in peers:
-            expected = [engine.loss_and_gradient(batch)[0] for batch in batches()]
+            expected = [engine.loss_and_gradient(batch)[0] for batch in epoch[:BATCHES]]
             np.testing.assert_allclose([step.loss for step in steps], expected, rtol=1e-9)
-        # We go over the whole corpus, so that the CPU cannot learn a batch's branches.
-        own = [partial(engine.adam_step, batch, 1, RATE) for batch in batches(len(trees) // BATCH)]
+        own = [partial(engine.adam_step, batch, 1, RATE) for batch in epoch]
         ours, *times = in_turn(own, *([step.run for step in steps] for steps in peers))
         compare(job, ours, f"JAX, {methods[np.argmin(times)].__name__.replace('_', ' ')}", min(times))
-    timed = sorted(trees[: BATCH * BATCHES], key=count_words)
+    timed = sorted([trees[number] for batch in epoch[:BATCHES] for number in batch], key=count_words)
     for name, seconds in lambeq_steps(timed[len(timed) // 2 :][:LAMBEQ_SENTENCES]).items():
         compare(job, ours, name, seconds * sum(map(count_words, timed)) / BATCHES)
 

@@ -47,6 +47,7 @@ from qnlpc.backends.jit.emit import (
 from qnlpc.backends.jit.vectors import OPERATIONS, TURNING, VECTOR, spread
 from qnlpc.backends.kernels import Backward, Floats, Forward, Ints, Singles
 from qnlpc.backends.lanes import Lanes, Turning, Vector, at_once, in_blocks
+from qnlpc.backends.runtime import NEVER_INLINED
 
 _TYPES: dict[object, ir.Type] = {
     int: INT,
@@ -101,7 +102,7 @@ def translate(module: ir.Module, source: Callable[..., Any], name: str | None = 
     function = ir.Function(module, ir.FunctionType(result, parameters), symbol)
     if name is None:
         function.linkage = "internal"
-        function.attributes.add("alwaysinline")
+        function.attributes.add("noinline" if source.__name__ in NEVER_INLINED else "alwaysinline")
     _Translator(function, source).run()
     return function
 
