@@ -38,16 +38,20 @@ def diagram_to_network(diagram: Diagram, dimension: Callable[[Simple], int], par
     sizes = tuple(map(dimensions.__getitem__, diagram.wires))
     parts = list(map(part_of, diagram.boxes))
     networks, slots, traced, _ = zip(*parts) if parts else [()] * 4
-    plain = all(size > 1 and not wire.winding % 2 for wire, size in dimensions.items()) and max(traced, default=1) == 1
+    plain = all(size > 1 and not wire.winding % 2 for wire, size in dimensions.items())
     if plain and not diagram.inputs and {Kind.BOX, Kind.DISCARD}.issuperset(map(itemgetter(0), diagram.nodes)):
         # Nothing joins two wires, so each is an index as it stands.
-        tensors = tuple(filter(None, map(_box_tensor, diagram.nodes)))
-        ends = (
-            [wire for node in diagram.nodes if node.box < 0 for wire in node.inputs]
-            if len(tensors) < len(diagram.nodes)
-            else []
-        )
-        return Network(sizes, tensors, diagram.outputs, tuple(ends), diagram.boxes, slots, networks)
+        tensors = list(filter(None, map(_box_tensor, diagram.nodes)))
+        ends: list[int] = []
+        if len(tensors) < len(diagram.nodes):
+            ends += [wire for node in diagram.nodes if node.box < 0 for wire in node.inputs]
+        spaces: list[int] = []
+        for number, (_, indices, box, _, _) in enumerate(tensors) if max(traced, default=1) > 1 else ():
+            if traced[box] > 1:
+                ends.append(len(sizes) + len(spaces))
+                spaces.append(traced[box])
+                tensors[number] = Tensor._make((BOX, (*indices, ends[-1]), box, None, False))
+        return Network((*sizes, *spaces), tuple(tensors), diagram.outputs, tuple(ends), diagram.boxes, slots, networks)
     builder = NetworkBuilder()
     for size in sizes:
         builder.index(size)

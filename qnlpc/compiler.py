@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import chain, groupby, starmap
+from itertools import chain, compress, groupby, starmap
+from operator import not_
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
@@ -281,8 +282,8 @@ class Compiler:
     def _unseen(self, sentence: Sentence) -> dict[int, str]:
         if not (self.model and self.model.vocabulary.size):
             return {}
-        known, unseen = self.model.vocabulary.slots, self.model.angles.unseen
-        strange = ((place, box) for place, box in enumerate(sentence.ir.boxes) if box not in known)
+        boxes, unseen = sentence.ir.boxes, self.model.angles.unseen
+        strange = compress(enumerate(boxes), map(not_, map(self.model.vocabulary.slots.__contains__, boxes)))
         return {place: why for place, box in strange if (why := unseen(box)) and self._has_angles(box)}
 
     def _has_angles(self, box: Box) -> bool:

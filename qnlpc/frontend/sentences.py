@@ -15,7 +15,6 @@ from qnlpc.corpus import Example, Turn
 from qnlpc.definition import Definition
 from qnlpc.frontend.context import in_context
 from qnlpc.frontend.known_types import KnownTypes, by_preference
-from qnlpc.frontend.pairs import joined
 from qnlpc.frontend.parsing import CorpusParser, Outcome
 from qnlpc.grammars.language import looks_english
 from qnlpc.grammars.readers import Parse
@@ -191,6 +190,8 @@ class Frontend:
 
 
 def _pair(example: Example, first: Sentence, second: Sentence) -> Sentence:
+    from qnlpc.frontend.pairs import joined
+
     assert isinstance(first.ir, Diagram) and isinstance(second.ir, Diagram)
     sides = first, second
     sentences = tuple([each for side in sides for each in side.parse.sentences or [side.parse]])
