@@ -34,7 +34,7 @@ def test_doubt_is_marked_and_counted(qnlpc):
     assert "doubtful" not in sure and unsure["doubtful"] and sure["confidence"] > unsure["confidence"]
     assert "1 doubtful" in outcome.err
     assert qnlpc("compile", corpus, "--emit", "ccg").out.count("doubtful, confidence") == 1
-    assert [row.get("doubtful") for row in qnlpc("run", corpus, "--json", "--backend", "numpy").rows] == [None, True]
+    assert "1 doubtful" in qnlpc("run", corpus, "--backend", "numpy").err
     qnlpc("compile", corpus, "-o", "out")
     entries = json.loads(Path("out/manifest.json").read_text())["sentences"]
     assert [entry.get("doubtful") for entry in entries] == [None, True]

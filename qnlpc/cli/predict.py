@@ -121,7 +121,6 @@ def _record(prediction: Prediction) -> dict[str, object]:
     sentence, label, probabilities, unseen, result = prediction
     record = {"line": sentence.line, "text": sentence.text, "label": label, "probabilities": probabilities.tolist()}
     record |= {"pair": [side.text for side in sentence.sides]} if sentence.sides else {}
-    record |= {"doubtful": True} if sentence.parse.doubtful else {}
     return (result.details() if hasattr(result, "details") else {}) | record | {"unseen": unseen}
 
 

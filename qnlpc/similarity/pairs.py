@@ -59,7 +59,9 @@ def sides(pairs: Iterable[Pair]) -> list[Sentence]:
 
 def rerooted(compiler: Compiler, pairs: Sequence[Pair]) -> list[Pair]:
     """Pairs that were parsed before the compiler's root was settled, with that root."""
-    new = {id(side): compiler.rerooted([side]) for side in sides(pairs)}
+    old = sides(pairs)
+    found = compiler.frontend.rerooted(old, compiler.reporter)
+    new = {id(side): [rooted] if rooted else [] for side, rooted in zip(old, found)}
     return [
         pair._replace(first=first, second=second)
         for pair in pairs
