@@ -35,6 +35,7 @@ LOSSES = {
 }
 # Waking a thread takes tens of microseconds, so each needs a good deal more work than that.
 _NANOSECONDS_PER_THREAD = 100_000
+_NANOSECONDS_TO_START_THREADS = 10_000_000
 # Python sees Ctrl-C only between native calls, so the main thread makes none that is priced above this. A call can
 # take ten times its price.
 _NANOSECONDS_UNWATCHED = 40_000_000
@@ -117,6 +118,8 @@ class Engine:
         self.outcomes = outcomes or max((sentence.outcomes for sentence in tape.sentences), default=1)
         self.executor = executor = _executor(self.backend)
         self._threads = max(1, threads or usable_cores()) if executor.native else 1
+        if single_use and sum(tape.sentence_costs) + sum(tape.word_costs) < _NANOSECONDS_TO_START_THREADS:
+            self._threads = 1
         self._native, self._differentiable = executor.native, differentiable
         table_size = -(-tape.table_size // 8) * 8
         self._max_chunks = max(2, min(_MAX_CHUNKS, _ADJOINT_BUDGET // table_size)) if differentiable else 0

@@ -12,7 +12,7 @@ from operator import ne
 import numpy as np
 
 from qnlpc.backends.kernels import Kernel, aligned
-from qnlpc.backends.planning.binary_trees import binary_tree
+from qnlpc.backends.planning.binary_trees import Cells, Wiring, binary_tree
 from qnlpc.backends.planning.chains import Chain, chain_of, chain_parts
 from qnlpc.backends.planning.inlining import inlined, worth_inlining
 from qnlpc.backends.planning.memory import check_memory
@@ -68,7 +68,8 @@ class Tape:
         self._unbuilt: set[Box] = set()
         self._chains: dict[tuple[int, int], tuple[object, Chain | None]] = {}
         self._shapes: dict[object, Routine] = {}
-        self._cells: dict[Routine, list[int]] = {}
+        self._cells: dict[Routine, Cells] = {}
+        self._latest: tuple[object, Wiring | None] = None, None
         for network in networks:
             self.add(network)
 
@@ -99,7 +100,7 @@ class Tape:
             planned = inlined(
                 network, {i for i, box in enumerate(network.boxes) if box in wide or box in self._inlined}
             )
-        tree = binary_tree(planned)
+        tree = self._binary_tree(planned)
         routine = tree.routine if tree else self._sentence_routine(planned)
         routines = [(planned.slots[number], self._part_routine(planned.parts[number])) for number in new.values()]
         routine, cuts = self._fitting(planned, routine, routines)
@@ -110,7 +111,7 @@ class Tape:
 
         rows = self._rows(network, known)
         if tree and not cuts:
-            cells = self._linked(routine).copy()
+            cells = self._linked(routine)[:]
             tree.link(cells, list(map(self._tensors.__getitem__, rows)))
             steps = self._append(cells)
         else:
@@ -175,6 +176,14 @@ class Tape:
                 raise VerificationError(f"{box.name!r} of type `{box.signature}` is defined in two different ways")
         return new
 
+    def _binary_tree(self, network: Network) -> Wiring | None:
+        """Training adds most sentences twice in a row, the second time with other words."""
+        shape = network.tensors, network.sizes, network.outputs, network.discarded
+        if shape != self._latest[0]:
+            self._latest = shape, binary_tree(network)
+        tree = self._latest[1]
+        return tree if tree and tree.suits(network.boxes) else None
+
     def _sentence_routine(self, network: Network) -> Routine:
         key = (network.sizes, network.tensors, network.outputs, network.discarded, network.slots)
         routine = self._shapes.get(key)
@@ -237,13 +246,13 @@ class Tape:
         self.uses.fromlist(rows)
         return len(self.uses) - len(rows), len(self.uses)
 
-    def _append(self, cells: list[int]) -> tuple[int, int]:
+    def _append(self, cells: Cells) -> tuple[int, int]:
         first = len(self.steps) // 4
-        self.steps.fromlist(cells)
+        self.steps += cells
         return first, len(self.steps) // 4
 
-    def _patched(self, routine: Routine, bases: Sequence[int]) -> list[int]:
-        cells = self._linked(routine).copy()
+    def _patched(self, routine: Routine, bases: Sequence[int]) -> Cells:
+        cells = self._linked(routine)[:]
         for cell, base in routine.patches:
             cells[cell] += bases[base]
         return cells
@@ -256,12 +265,12 @@ class Tape:
             self._append(self._patched(routine, bases + [base for vector in chosen for base in (0, vector)]))
         return first, len(self.steps) // 4
 
-    def _linked(self, routine: Routine) -> list[int]:
+    def _linked(self, routine: Routine) -> Cells:
         """The routine's cells, with this tape's numbers for its kernels and this tape's places for its constants."""
         cells = self._cells.get(routine)
         if cells is None:
-            cells = self._cells[routine] = routine.cells.copy()
-            cells[::4] = [self.kernels.setdefault(kernel, len(self.kernels)) for kernel in routine.kernels]
+            cells = self._cells[routine] = array("i", routine.cells)
+            cells[::4] = array("i", [self.kernels.setdefault(kernel, len(self.kernels)) for kernel in routine.kernels])
             for cell, values in routine.constants:
                 cells[cell] = self._constant(values)
         return cells

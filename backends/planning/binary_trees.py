@@ -6,16 +6,21 @@ which box it reads. Where the merges discard, a qubit's state is the four real c
 
 from __future__ import annotations
 
+from array import array
+from collections.abc import Sequence
 from functools import lru_cache
 from math import sqrt
-from typing import NamedTuple
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.kernels import C, Coordinates, Copy, Merge, contraction
+from qnlpc.backends.kernels import C, Coordinates, Copy, Merge, aligned, contraction
 from qnlpc.backends.planning.routine import PRODUCT_NANOSECONDS, Address, Routine, RoutineBuilder
+from qnlpc.ir.diagram import Box
 from qnlpc.ir.network import BOX, Network
 
+Cells: TypeAlias = "array[int]"
 # On wider wires the products outweigh all else, and a `Merge` computes some of them twice.
 _WIDEST = 8
 # An orthonormal basis of a qubit's Hermitian matrices. The first two coordinates are the outcomes' weights.
@@ -23,20 +28,26 @@ _BASIS = np.array([[1, 0, 0, 0], [0, 0, 0, 1], [0, sqrt(0.5), sqrt(0.5), 0], [0,
 
 
 class Wiring(NamedTuple):
-    """One tree on its size's routine: the `boxes` whose tensors its `readers` take, and where its last steps write."""
+    """One tree on the routine of its size: the boxes of its leaves and of its merges, and where each writes."""
 
     routine: Routine
-    readers: slice
-    boxes: list[int]
-    places: list[int]
-    merge: int
+    leaves: list[int]
+    merges: list[int]
+    places: Cells
 
-    def link(self, cells: list[int], tensors: list[int]) -> None:
+    def suits(self, boxes: Sequence[Box]) -> bool:
+        """Each different merge that discards would need a channel of its own, which costs as much as several nodes."""
+        merges = [boxes[number] for number in self.merges] if self.routine.patches else ()
+        return not merges or merges.count(merges[0]) == len(merges)
+
+    def link(self, cells: Cells, tensors: list[int]) -> None:
         """Fill in the routine's cells, given the address of each box's tensor."""
-        cells[self.readers] = map(tensors.__getitem__, self.boxes)
-        cells[3 - 4 * len(self.places) :: 4] = self.places
+        first = len(cells) - 4 * len(self.places)
+        read = self.leaves if self.routine.patches else self.leaves + self.merges
+        cells[first + 1 : first + 4 * len(read) : 4] = array("i", itemgetter(*read)(tensors))
+        cells[first + 3 :: 4] = self.places
         for cell, _ in self.routine.patches:
-            cells[cell] = tensors[self.merge]
+            cells[cell] = tensors[self.merges[0]]
 
 
 def binary_tree(network: Network) -> Wiring | None:
@@ -47,9 +58,8 @@ def binary_tree(network: Network) -> Wiring | None:
     size, arity = sizes[0], 4 if traced else 3
     if size > (2 if traced else _WIDEST) or sizes != (size,) * count + sizes[-1:] * len(traced):
         return None
-    kernel = Merge(4, real=True) if traced else Merge(size)
     leaves, merges, places = [], [], [0] * count
-    pair, stride = -1, kernel.stride
+    pair, stride = -1, aligned(2 * size)
     for number, (name, indices, box, _, conjugate) in enumerate(network.tensors):
         if name != BOX or box != number or conjugate:
             return None
@@ -64,21 +74,17 @@ def binary_tree(network: Network) -> Wiring | None:
     places[-1] = pair
     if len(leaves) != len(merges) + 1 or 0 in places:
         return None
-    if traced:
-        # Each different merge would need a channel of its own, which costs as much as several nodes.
-        boxes, ends = [network.boxes[number] for number in merges], [network.tensors[n].indices[3] for n in merges]
-        if boxes.count(boxes[0]) < len(boxes) or tuple(ends) != traced or sizes[-1] > _WIDEST:
-            return None
-    routine = _routine(len(merges), kernel, sizes[-1] if traced else 1)
-    order, first = leaves + merges, len(routine.cells) - 4 * count + 1
-    read = leaves if traced else order
-    return Wiring(routine, slice(first, first + 4 * len(read), 4), read, [places[n] for n in order], merges[0])
+    if traced and (sizes[-1] > _WIDEST or traced != tuple([network.tensors[number].indices[3] for number in merges])):
+        return None
+    routine = _routine(len(merges), size, sizes[-1] if traced else 0)
+    return Wiring(routine, leaves, merges, array("i", itemgetter(*leaves, *merges)(places)))
 
 
 @lru_cache(maxsize=256)
-def _routine(merges: int, kernel: Merge, traced: int) -> Routine:
+def _routine(merges: int, size: int, traced: int) -> Routine:
     """The leaves come first, so that the CPU can foresee which kernel each step calls."""
-    size, pair, unknown = 2 if kernel.real else kernel.size, 3 * kernel.stride, Address(0)
+    kernel = Merge(size**2, real=True) if traced else Merge(size)
+    pair, unknown = 3 * kernel.stride, Address(0)
     routine = Routine(scratch=pair * (merges + 1), result=pair * merges, result_size=size, largest=kernel.size**2)
     builder = RoutineBuilder(routine)
     box = _channel(builder, traced) if kernel.real else unknown
