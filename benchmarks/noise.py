@@ -17,6 +17,7 @@ from qnlpc import Compiler, DeviceSettings, Model, Sampler, Sentence, train
 from qnlpc.backends.devices import Device, open_device
 from qnlpc.backends.devices.aer import recorded_noise, used_qubits
 from qnlpc.backends.devices.shapes import Shapes
+from qnlpc.backends.planning.routine import plan_noisy
 from qnlpc.evaluation import Evaluator
 from qnlpc.ir.support.collector import collector_paused
 from qnlpc.noise import Noise
@@ -110,6 +111,7 @@ def against_aer(model: Model, reviews: Sequence[Sentence]) -> float:
     """Print the times, and return the largest difference."""
     device = device_named(IBM)
     list(Compiler(model=model, noise=device).run(reviews))  # This routes the shapes, and compiles the kernels.
+    plan_noisy.cache_clear()
     with collector_paused():
         start = process_time()
         expected, simulating = by_aer(Compiler(model=model), device, reviews)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import accumulate
 from string import ascii_letters
@@ -15,6 +15,7 @@ from qnlpc.backends.kernels import Floats, Kernel, Rescale, Rotation, Weights, a
 from qnlpc.backends.planning.memory import check_memory
 from qnlpc.backends.planning.ordering import Indices, contraction_order
 from qnlpc.backends.planning.searching import ESTIMATE, Effort
+from qnlpc.ir.channels import Channel
 from qnlpc.ir.gates import GATES, Matrix
 from qnlpc.ir.network import BOX, ONES, WEIGHTS, Network, Tensor, constant_entries
 
@@ -75,7 +76,15 @@ class _Formula(NamedTuple):
 
 def plan_sentence(network: Network, effort: Effort) -> Routine:
     """The routine leaves its result, rescaled, in the scratch space."""
+    if network.discarded and any(isinstance(tensor.name, Channel) for tensor in network.tensors):
+        return plan_noisy(replace(network, boxes=(), parts=(), log_scale=0.0), effort)
     return _Planner(network.doubled() if network.discarded else network, is_part=False).run(effort)
+
+
+@lru_cache(maxsize=128)
+def plan_noisy(shape: Network, effort: Effort) -> Routine:
+    """A noisy circuit is planned gate by gate, which is worth doing only once for all tapes."""
+    return _Planner(shape.doubled(), is_part=False).run(effort)
 
 
 @lru_cache(maxsize=256)

@@ -1,10 +1,10 @@
-"""Training under a device's errors."""
+"""Models that are trained and used under a device's errors."""
 
 from pathlib import Path
 
 import pytest
 
-from qnlpc import Compiler, NoiseModel, QnlpcError, train
+from qnlpc import Compiler, DeviceSettings, NoiseModel, QnlpcError, Sampler, train
 from qnlpc.model.prediction import predict
 
 ROWS = [("owls hunt mice", "wild"), ("chefs cook soup", "food"), ("foxes hunt", "wild"), ("bakers cook", "food")]
@@ -50,3 +50,11 @@ def test_a_kind_with_a_closed_form_runs_its_circuits_under_noise():
 def test_what_cannot_be_trained_under_noise_is_refused(options, complaint):
     with pytest.raises(QnlpcError, match=complaint):
         train(ROWS, noise=NoiseModel(readout=0.1), **options)
+
+
+def test_a_truth_value_stops_early_too():
+    rows = [("owls sleep", "1"), ("foxes sleep", "1"), ("owls bark", "0"), ("foxes bark", "0")]
+    compiler = Compiler(model=train(rows, ansatz="iqp", qubits="s=0"))
+    sampler = Sampler(compiler, "jit", DeviceSettings(shots=800, stop_early=True))
+    found = list(predict(compiler, compiler.parse([text for text, _ in rows[:2]]), sampler))
+    assert [(each.label, each.result.shots, len(each.result.counts)) for each in found] == [("1", 100, 1)] * 2
