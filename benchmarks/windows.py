@@ -1,5 +1,6 @@
 """The sliding convolutional reader on texts of growing length: the CPU time for each word should not grow."""
 
+import gc
 from itertools import islice
 from time import process_time
 
@@ -7,6 +8,8 @@ from harness import duration, zipf_words
 
 from qnlpc import Compiler
 
+# As the command does: the collector would scan the small tuples of the IR over and over.
+gc.set_threshold(500_000, 20, 100)
 print("| Words | `--discard` | Exact result, per word | QASM, per word | Qubits |\n|---|---|---|---|---|")
 for discard in (False, True):
     for words in (30, 100, 300, 1000):
