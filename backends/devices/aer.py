@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import groupby
 from operator import add
-from typing import TYPE_CHECKING, SupportsInt
+from typing import TYPE_CHECKING, Any, SupportsInt
 
 import numpy as np
 
@@ -84,22 +84,38 @@ def used_qubits(circuit: QuantumCircuit) -> frozenset[int]:
     return frozenset(circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits)
 
 
-def recorded_noise(whole: Target, qubits: frozenset[int], gates: Collection[Instruction] | None = None) -> NoiseModel:
-    """Aer's model of a device, for these qubits and any given `gates` alone: a whole one takes many seconds."""
-    from qiskit.transpiler import Target
-    from qiskit_aer.noise import NoiseModel, device
+class RecordedNoise:
+    """Aer's models of parts of a device. The whole takes many seconds, so each gate's errors are made when needed."""
 
-    part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
-    for name, places in whole.items():
-        near = {place: figures for place, figures in places.items() if place and qubits.issuperset(place)}
-        if near := {place: figures for place, figures in near.items() if gates is None or (name, place) in gates}:
-            part.add_instruction(whole.operation_from_name(name), near, name=name)
-    noise = NoiseModel(basis_gates=list(part))
-    for place, error in device.basic_device_readout_errors(target=part):
-        noise.add_readout_error(error, place)
-    for name, place, error in device.basic_device_gate_errors(target=part):
-        noise.add_quantum_error(error, name, place)
-    return noise
+    def __init__(self, whole: Target) -> None:
+        self._whole, self._errors = whole, cache(self._errors_of)
+
+    def model(self, gates: Collection[Instruction]) -> NoiseModel:
+        from qiskit_aer.noise import NoiseModel
+
+        noise = NoiseModel(basis_gates=sorted({name for name, _ in gates}))
+        for gate in sorted(gates):
+            of_readout, of_gate = self._errors(*gate)
+            for place, error in of_readout:
+                noise.add_readout_error(error, place)
+            for name, place, error in of_gate:
+                noise.add_quantum_error(error, name, place)
+        return noise
+
+    def _errors_of(self, name: str, place: tuple[int, ...]) -> tuple[list[Any], list[Any]]:
+        from qiskit.transpiler import Target
+        from qiskit_aer.noise import device
+
+        whole = self._whole
+        part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
+        part.add_instruction(whole.operation_from_name(name), {place: whole[name][place]}, name=name)
+        return device.basic_device_readout_errors(target=part), device.basic_device_gate_errors(target=part)
+
+
+def recorded_noise(whole: Target, qubits: frozenset[int]) -> NoiseModel:
+    """The model of every gate on these qubits."""
+    gates = [(name, place) for name, places in whole.items() for place in places if place and qubits.issuperset(place)]
+    return RecordedNoise(whole).model(gates)
 
 
 def slot_values(circuit: QuantumCircuit, angles: Sequence[float]) -> list[float]:

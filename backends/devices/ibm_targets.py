@@ -11,8 +11,8 @@ import numpy as np
 from qnlpc.backends.devices.aer import (
     NOISY_QUBITS,
     Instruction,
+    RecordedNoise,
     instructions,
-    recorded_noise,
     simulate,
     slot_values,
     to_qiskit,
@@ -125,15 +125,15 @@ class FakeIbm(IbmTarget):
         if name not in fakes:
             raise UsageError(f"IBM has no fake device {name!r}{suggest(name, fakes) or '.'} Known: {', '.join(fakes)}")
         self.adopt(fakes[name]())
-        self._simulator = lru_cache(256)(self._noisy_simulator)
+        self._noise, self._simulator = RecordedNoise(self.backend.target), lru_cache(256)(self._noisy_simulator)
 
     def run(self, tasks: Sequence[DeviceTask], seed: int) -> list[Histogram]:
         seeds = np.random.default_rng(seed).integers(1 << 40, size=len(tasks))
         histograms = []
         for task, own_seed in zip(tasks, seeds):
             gates = frozenset(instructions(task.program))
-            qubits = frozenset(qubit for _, place in gates for qubit in place)
-            histograms += simulate(self._simulator(qubits, gates), [task], own_seed, len(qubits))
+            width = len({qubit for _, place in gates for qubit in place})
+            histograms += simulate(self._simulator(gates), [task], own_seed, width)
         return histograms
 
     def fit(self, circuit: Circuit) -> QuantumCircuit:
@@ -142,7 +142,7 @@ class FakeIbm(IbmTarget):
             raise LimitError(f"the circuit uses {width} qubits; noise is simulated on {NOISY_QUBITS}")
         return routed
 
-    def _noisy_simulator(self, qubits: frozenset[int], gates: frozenset[Instruction] | None = None) -> AerSimulator:
+    def _noisy_simulator(self, gates: frozenset[Instruction]) -> AerSimulator:
         from qiskit_aer import AerSimulator
 
-        return AerSimulator(noise_model=recorded_noise(self.backend.target, qubits, gates))
+        return AerSimulator(noise_model=self._noise.model(gates))

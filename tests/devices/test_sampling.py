@@ -10,6 +10,7 @@ from oracles import circuit_weights
 from qnlpc import Compiler, DeviceSettings, Sampler, train
 from qnlpc.angles import SeededAngles
 from qnlpc.backends.devices import Device, Limits, open_device
+from qnlpc.backends.devices.aer import recorded_noise
 from qnlpc.backends.devices.forked import interruptibly
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.errors import LimitError, UsageError
@@ -112,7 +113,7 @@ def test_fake_noise_is_that_of_aer_for_the_whole_device(corpus):
     from qiskit_aer.noise import NoiseModel
 
     device = open_device("fake_bogota")
-    whole, ours = NoiseModel.from_backend(device.backend), device._simulator(frozenset({1, 2})).options.noise_model
+    whole, ours = NoiseModel.from_backend(device.backend), recorded_noise(device.backend.target, frozenset({1, 2}))
     assert set(ours.noise_instructions) == set(whole.noise_instructions) and ours.noise_qubits == [1, 2]
     for name, errors in ours._local_quantum_errors.items():
         assert all(error == whole._local_quantum_errors[name][qubits] for qubits, error in errors.items())
