@@ -6,7 +6,6 @@ from functools import partial
 from cyclopts import App, Parameter
 
 from qnlpc import similarity
-from qnlpc.cli import best_match, closest_class, similar_texts, similar_training
 from qnlpc.cli.arguments import Compilation, CompilationOptions, untrained_note
 from qnlpc.cli.circuit_arguments import NOT_WRITING, WritingOptions
 from qnlpc.cli.comparing import given_pairs, overlap_fields, report, with_interval
@@ -16,14 +15,20 @@ from qnlpc.similarity import Pair
 from qnlpc.similarity.circuits import Method, built
 from qnlpc.similarity.pairs import agreement
 
+# Each is imported only when it runs.
+_SUBCOMMANDS = {
+    "train-pairs": ("similar_training:train_pairs", "Train words so that the overlaps of pairs follow their scores."),
+    "train-matches": ("similar_training:train_matches", "Train words on texts that match, such as translations."),
+    "train-words": ("similar_training:train_words", "Train word states on how often words occur together."),
+    "best-match": ("best_match:command", "Choose each text's match among candidates."),
+    "estimate-trace": ("similar_texts:estimate_trace", "Measure the normalised trace between two texts' gates (DQC1)."),
+    "two-nouns": ("similar_texts:two_nouns", "Compare two nouns by a swap test, after each text has acted on them."),
+    "closest-class": ("closest_class:command", "Label each sentence with the class whose state it overlaps most."),
+}
+
 command = App(name="similar", default_parameter=Parameter(negative=()), result_action="return_value")
-command.command(similar_training.train_pairs)
-command.command(similar_training.train_matches)
-command.command(similar_training.train_words)
-command.command(best_match.command, name="best-match")
-command.command(similar_texts.estimate_trace)
-command.command(similar_texts.two_nouns)
-command.command(closest_class.command, name="closest-class")
+for _name, (_function, _summary) in _SUBCOMMANDS.items():
+    command.command(f"qnlpc.cli.{_function}", name=_name, help=_summary)
 
 
 @command.default
