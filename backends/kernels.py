@@ -247,10 +247,18 @@ class Merge:
         return first, second
 
 
+@dataclass(frozen=True)
+class Sparse:
+    """c = a fixed real matrix times the floats of a. Its `terms` are (row, column, entry), in each of `size` rows."""
+
+    size: int
+    terms: tuple[tuple[int, int, float], ...]
+
+
 class Unrolled(NamedTuple):
     """The pairs of rows that each angle of a small circuit turns. Only the JIT has it, as a `lanes.Turning`."""
 
     pairs: tuple[tuple[tuple[int, int], ...], ...]
 
 
-Kernel: TypeAlias = Contraction | Rotation | Weights | Rescale | Copy | Coordinates | Merge
+Kernel: TypeAlias = Contraction | Rotation | Weights | Rescale | Copy | Coordinates | Merge | Sparse

@@ -10,7 +10,20 @@ from typing import Any
 import numpy as np
 
 from qnlpc.backends.blocked import contract_in_blocks
-from qnlpc.backends.kernels import LONG_PRODUCTS, A, B, Backward, C, Contraction, Floats, Forward, Ints, Kernel, Merge
+from qnlpc.backends.kernels import (
+    LONG_PRODUCTS,
+    A,
+    B,
+    Backward,
+    C,
+    Contraction,
+    Floats,
+    Forward,
+    Ints,
+    Kernel,
+    Merge,
+    Sparse,
+)
 from qnlpc.ir.gates import Matrix
 
 # From this many multiplications on, BLAS repays the time that einsum takes to reach it.
@@ -33,6 +46,8 @@ class NumpyExecutor:
 def _functions(kernel: Kernel) -> tuple[Forward, Backward]:
     if isinstance(kernel, Merge):
         return _merge(kernel)
+    if isinstance(kernel, Sparse):
+        return _sparse(kernel)
     if not isinstance(kernel, Contraction):
         return kernel.functions()
     product, left, right = map(_einsum, (kernel, *kernel.adjoints()))
@@ -71,6 +86,19 @@ def _merge(kernel: Merge) -> tuple[Forward, Backward]:
         slopes = np.outer(np.outer(left, right), slope), matrix @ right, left @ matrix
         for gradient, result in zip((da, db, db[stride:]), map(stored, slopes)):
             gradient[: len(result)] += result
+
+    return forward, backward
+
+
+def _sparse(kernel: Sparse) -> tuple[Forward, Backward]:
+    rows, columns, entries = map(np.array, zip(*kernel.terms))
+
+    def forward(a: Floats, b: Floats, c: Floats, stop: Ints) -> float:
+        c[: kernel.size] = np.bincount(rows, entries * a[columns])
+        return 0.0
+
+    def backward(a: Floats, b: Floats, c: Floats, da: Floats, db: Floats, dc: Floats, stop: Ints) -> None:
+        np.add.at(da, columns, entries * dc[rows])
 
     return forward, backward
 

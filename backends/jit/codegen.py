@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from qnlpc.backends.jit.contract import contraction_function
 from qnlpc.backends.jit.emit import FLOAT, INT32
-from qnlpc.backends.jit.merge import merge_function
+from qnlpc.backends.jit.merge import merge_function, sparse_function
 from qnlpc.backends.jit.translate import translate
 from qnlpc.backends.jit.unrolled import unrolled_function
-from qnlpc.backends.kernels import Contraction, Kernel, Merge, Unrolled
+from qnlpc.backends.kernels import Contraction, Kernel, Merge, Sparse, Unrolled
 from qnlpc.backends.lane_runtime import compute_chains
 from qnlpc.backends.planning.grouping import circuit_tables
 from qnlpc.backends.tape import Tape
@@ -81,6 +81,8 @@ def _define(module: ir.Module, name: str, kernel: Kernel | Unrolled, backward: b
         contraction_function(module, name, kernel, backward=backward)
     elif isinstance(kernel, Merge):
         merge_function(module, name, kernel, backward=backward)
+    elif isinstance(kernel, Sparse):
+        sparse_function(module, name, kernel, backward=backward)
     elif isinstance(kernel, Unrolled):
         unrolled_function(module, name, kernel, backward=backward)
     else:

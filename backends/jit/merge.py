@@ -1,16 +1,19 @@
-"""Generate a tree's node as one function, so that what lies between its two contractions stays in registers."""
+"""Generate the kernels of a binary tree: a node as one function, and the change of a merge's basis."""
 
 from __future__ import annotations
+
+from collections import defaultdict
 
 from llvmlite import ir
 
 from qnlpc.backends.jit.contract import contract
-from qnlpc.backends.jit.emit import BACKWARD, FLOAT, FORWARD, INT
+from qnlpc.backends.jit.emit import BACKWARD, FLOAT, FORWARD, INT, RELAXED
 from qnlpc.backends.jit.translate import translate
-from qnlpc.backends.kernels import Merge
+from qnlpc.backends.kernels import Merge, Sparse
 
 
 def merge_function(module: ir.Module, name: str, kernel: Merge, *, backward: bool) -> None:
+    """What lies between the node's two contractions stays in registers."""
     rescale = translate(module, kernel.rescale.functions()[backward], f"{name}_rescale")
     rescale.linkage = "internal"
     rescale.attributes.add("alwaysinline")
@@ -39,3 +42,25 @@ def merge_function(module: ir.Module, name: str, kernel: Merge, *, backward: boo
     builder.store(builder.load(builder.bitcast(slopes, whole), align=8), builder.bitcast(d_left, whole), align=8)
     contract(builder, to_box, d_matrix, left, d_box, stop, accumulate=True)
     builder.ret_void()
+
+
+def sparse_function(module: ir.Module, name: str, kernel: Sparse, *, backward: bool) -> None:
+    function = ir.Function(module, BACKWARD if backward else FORWARD, name)
+    builder = ir.IRBuilder(function.append_basic_block())
+    source, target = (function.args[5], function.args[3]) if backward else (function.args[0], function.args[2])
+    for argument in (source, target):
+        argument.add_attribute("noalias")
+    sums: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    for row, column, entry in kernel.terms:
+        sums[column if backward else row].append((row if backward else column, entry))
+    for written, terms in sorted(sums.items()):
+        address = builder.gep(target, [INT(written)])
+        total = builder.load(address) if backward else FLOAT(0)
+        for read, entry in terms:
+            term = builder.fmul(builder.load(builder.gep(source, [INT(read)])), FLOAT(entry), flags=RELAXED)
+            total = builder.fadd(total, term, flags=RELAXED)
+        builder.store(total, address)
+    if backward:
+        builder.ret_void()
+    else:
+        builder.ret(FLOAT(0))

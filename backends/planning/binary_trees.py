@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import sqrt
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from qnlpc.backends.kernels import C, Coordinates, Copy, Merge, aligned, contraction
+from qnlpc.backends.kernels import C, Coordinates, Copy, Merge, Sparse, aligned, contraction
 from qnlpc.backends.planning.routine import PRODUCT_NANOSECONDS, Address, Routine, RoutineBuilder
 from qnlpc.ir.diagram import Box
 from qnlpc.ir.network import BOX, Network
@@ -98,21 +98,18 @@ def _routine(merges: int, size: int, traced: int) -> Routine:
 
 
 def _channel(builder: RoutineBuilder, traced: int) -> Address:
-    """What box 0 makes of two qubits' coordinates. Its imaginary parts, which come last, are zero."""
-    # Each wire has an index in the box, one in its conjugate, and a coordinate.
-    (i, i_, x), (j, j_, y), (k, k_, z), trace = (0, 1, 2), (3, 4, 5), (6, 7, 8), 9
-    sizes, box = (2, 2, 4) * 3 + (traced,), Address(0, 1)
-    basis = builder.constant(np.concatenate([_BASIS.real.ravel(), _BASIS.imag.ravel()]))
-    steps = [
-        (box, (i_, j_, k_, trace), True, (i, i_, j, j_, k, k_)),
-        (basis, (x, i, i_), False, (x, j, j_, k, k_)),
-        (basis, (y, j, j_), False, (x, y, k, k_)),
-        (basis, (z, k, k_), True, (x, y, z)),
-    ]
-    indices: tuple[int, ...] = (i, j, k, trace)
-    channel = box
-    for other, on, conjugate, result in steps:
-        kernel, products = contraction(indices, on, result, sizes, (False, conjugate))
-        channel, indices = builder.emit(kernel, channel, other, builder.allocate(kernel.volume(C))), result
-        builder.routine.nanoseconds += PRODUCT_NANOSECONDS * products
-    return channel
+    """What box 0 makes of two qubits' coordinates: the box with its conjugate, and then a change of basis."""
+    box, sizes = Address(0, 1), (2,) * 6 + (traced,)
+    kernel, products = contraction((0, 2, 4, 6), (1, 3, 5, 6), range(6), sizes, (False, True))
+    builder.routine.nanoseconds += PRODUCT_NANOSECONDS * products
+    doubled, change = builder.emit(kernel, box, box, builder.allocate(kernel.volume(C))), _change_of_basis()
+    return builder.emit(change, doubled, Address(0), builder.allocate(change.size // 2))
+
+
+@cache
+def _change_of_basis() -> Sparse:
+    """The result is real, so only the real parts are computed."""
+    change = np.kron(np.kron(_BASIS, _BASIS), _BASIS.conj())
+    matrix = np.hstack([change.real, -change.imag])
+    rows, columns = matrix.nonzero()
+    return Sparse(len(matrix), tuple(zip(rows.tolist(), columns.tolist(), matrix[rows, columns].tolist())))
