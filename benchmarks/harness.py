@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, count, islice
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 # Otherwise the second run of anything that parses would only time the cache.
@@ -54,6 +54,12 @@ def once(job: Callable[[], object]) -> float:
     start = perf_counter()
     job()
     return perf_counter() - start
+
+
+def cpu_seconds(job: Callable[[], object]) -> float:
+    start = process_time()
+    job()
+    return process_time() - start
 
 
 def steady(job: Callable[[], object], seconds: float = 1.0) -> float:
