@@ -14,17 +14,18 @@ from qnlpc.ir.categories import Category, category
 from qnlpc.ir.derivation import Derivation
 
 SHORT = 12  # words; only in short lines do supertags have a say, as they cost time and help little in long ones
+_LONGEST_SEARCHED = 20  # tokens; one change seldom mends a longer line
 _WIDEST_TYPE = 6
 _INTENSIFIER = category(r"((S\NP)\(S\NP))/((S\NP)\(S\NP))")  # "runs very fast"
 _CATEGORY = itemgetter(1)
 
 # In nats, beside the network's log probabilities.
-_AGREEMENT_WEIGHT = 0.6
+_AGREEMENT_WEIGHT = 0.4
 _COST_OF_GLUE = 3.0
 _COST_OF_MONSTER = 2.0
-_COST_OF_OTHER_ROOT = 3.0
+_COST_OF_OTHER_ROOT = 2.0
 
-_NARROWEST_MARGIN, _WIDEST_MARGIN = 0.8, 3.0
+_NARROWEST_MARGIN, _WIDEST_MARGIN = 1.0, 3.0
 _FOR_A_SENTENCE = Search(changes=0, main_verbs=2, margin=_COST_OF_OTHER_ROOT)
 _FOR_ALL_READINGS = Search(changes=16, main_verbs=3, margin=9.0)
 
@@ -85,9 +86,9 @@ def _search(first: Candidate) -> Search | None:
     margin = min(likelihood - first.merit(None), _WIDEST_MARGIN)
     if margin < _NARROWEST_MARGIN or likelihood > -math.exp(-margin):
         return None
-    if first.agreement is None:
-        return Search(changes=1, main_verbs=0, margin=margin / 2)
-    return Search(changes=3, main_verbs=0, margin=margin)
+    if first.agreement is not None:
+        return Search(changes=3, main_verbs=0, margin=margin)
+    return Search(changes=1, main_verbs=0, margin=margin / 2) if len(first.derivation.words) <= _LONGEST_SEARCHED else None
 
 
 def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = False) -> list[list[Candidate]]:

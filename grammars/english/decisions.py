@@ -84,9 +84,10 @@ def _tables(network: ParserNetwork) -> _Tables:
 
 
 def probabilities(scores: Floats) -> Floats:
-    """Softmax along the last axis."""
-    weights: Floats = np.exp(np.maximum(scores - scores.max(-1, keepdims=True), -40))
-    weights /= np.einsum("...i->...", weights)[..., None]
+    """The softmax of each row."""
+    weights: Floats = scores - scores[np.arange(len(scores)), scores.argmax(1), None]  # faster than `max` on short rows
+    np.exp(weights.clip(-40, out=weights), out=weights)
+    weights /= np.einsum("ij->i", weights)[:, None]
     return weights
 
 
@@ -106,16 +107,18 @@ def decide(
         return (starts + demands.words)[chosen], demands.values[chosen]
 
     arcs = network.head_scores(encoding, places)
-    head_chances = probabilities(np.where(is_word[sentence_of], arcs[is_word], -np.inf))
+    arcs += np.where(is_word, 0, -np.inf).astype(np.float32)[:, None]
+    head_chances = probabilities(arcs[is_word])
     (banned, old_heads), (main_verbs, _) = demanded(Kind.HEAD), demanded(Kind.MAIN_VERB)
     arcs[sentence_of[banned], word_of[banned], np.where(old_heads == ROOT, word_of[banned], old_heads)] -= PENALTY
     arcs[sentence_of[main_verbs], word_of[main_verbs], word_of[main_verbs]] += PENALTY
-    heads = best_trees(network, encoding, places, lengths, arcs)[is_word]
+    heads, label_scores = best_trees(network, encoding, places, lengths, arcs)
+    heads = heads[is_word]
     is_root = heads == ROOT
     targets = np.where(is_root, word_of, heads)
     governors = starts[sentence_of] + targets
 
-    label_chances = probabilities(network.label_scores(encoding, rows, rows[governors]))
+    label_chances = probabilities(label_scores[is_word])
     label_chances[demanded(Kind.LABEL)] = 0
     labels = label_chances.argmax(1)
 

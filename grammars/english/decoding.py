@@ -19,33 +19,35 @@ _NEVER_AFTER = ("cc", "cc:preconj", "mark", "det:predet", "nmod:poss", "dep")
 
 def best_trees(
     network: ParserNetwork, encoding: Encoding, places: Indices, lengths: Indices, scores: Floats
-) -> Indices:
-    """Return heads for the words at `places`, a [sentence, word] array padded past `lengths`.
+) -> tuple[Indices, Floats]:
+    """Return heads, and their arcs' label scores, for the words at `places`, a [sentence, word] array.
 
-    Sentences come longest first. Arcs are scored one by one, so the best tree may give a verb two subjects, say.
-    Such a tree is decoded again without its most doubtful faulty arc; if faults remain, the conversion glues them.
+    Sentences come longest first, and `scores` are -inf for heads past their `lengths`. Arcs are scored one by one, so
+    the best tree may give a verb two subjects, say. Such a tree is decoded again without its most doubtful faulty
+    arc; if faults remain, the conversion glues them.
     """
     heads = np.zeros(places.shape, np.intp)
+    label_scores = np.zeros((*places.shape, len(network.labels)), np.float32)
     todo, words = np.arange(len(places)), np.arange(places.shape[1])
     for attempt in range(_ATTEMPTS):
-        found = heads[todo] = _best_heads_in_groups(scores[todo], lengths[todo])
-        if attempt == _ATTEMPTS - 1:
-            break
-        governors = np.take_along_axis(places[todo], found, 1)
-        label_scores = network.label_scores(encoding, places[todo].ravel(), governors.ravel())
-        faulty = _faults(network.labels, places[todo], found, label_scores.argmax(1).reshape(found.shape))
-        keep = faulty.any(1)
-        if not keep.any():
-            break
-        todo, found, faulty = todo[keep], found[keep], faulty[keep]
         rivals = scores[todo]
+        found = heads[todo] = _best_heads_in_groups(rivals, lengths[todo])
+        sentence, word = (words < lengths[todo, None]).nonzero()
+        own, governors = places[todo[sentence], word], places[todo[sentence], found[sentence, word]]
+        labels = np.zeros(found.shape, np.intp)
+        label_scores[todo[sentence], word] = of_arcs = network.label_scores(encoding, own, governors)
+        labels[sentence, word] = of_arcs.argmax(1)
+        faulty = _faults(network.labels, places[todo], found, labels)
+        keep = faulty.any(1)
+        if attempt == _ATTEMPTS - 1 or not keep.any():
+            break
+        todo, found, faulty, rivals = todo[keep], found[keep], faulty[keep], rivals[keep]
         arcs = np.arange(len(todo))[:, None], words, found
         chosen = rivals[arcs]
         rivals[arcs] = -np.inf
-        margins = chosen - np.where(words < lengths[todo, None, None], rivals, -np.inf).max(2)
-        weakest = np.where(faulty, margins, np.inf).argmin(1)
+        weakest = np.where(faulty, chosen - rivals.max(2).clip(-PENALTY), np.inf).argmin(1)
         scores[todo, weakest, found[np.arange(len(todo)), weakest]] -= PENALTY
-    return heads
+    return heads, label_scores
 
 
 @cache
@@ -70,16 +72,37 @@ def _faults(names: tuple[str, ...], places: Indices, heads: Indices, labels: Ind
     return faults
 
 
+def is_projective_tree(heads: Indices, lengths: Indices) -> NDArray[np.bool_]:
+    """Whether each row of heads, in which a root heads itself, is one tree whose arcs cross nothing."""
+    words = np.arange(heads.shape[1], dtype=np.int16)
+    is_word = words < lengths[:, None]
+    heads = np.where(is_word, heads, words)
+    is_root = (heads == words) & is_word
+    tops = heads
+    for _ in range(len(words).bit_length()):
+        tops = np.take_along_axis(tops, tops, 1)
+    is_tree = (is_root.sum(1) == 1) & ((tops == is_root.argmax(1)[:, None]) | ~is_word).all(1)
+    # The root's arc comes from before the first word, so that no other arc may pass over it.
+    ends = np.where(is_root, -1, heads).astype(np.int16)
+    first, last = np.minimum(ends, words)[..., None], np.maximum(ends, words)[..., None]
+    crosses = (first < first.mT) & (first.mT < last) & (last < last.mT)
+    is_sound: NDArray[np.bool_] = is_tree & ~crosses.any((1, 2))
+    return is_sound
+
+
 def _best_heads_in_groups(scores: Floats, lengths: Indices) -> Indices:
-    """Shorter sentences are decoded with a longer one, until their padding would cost more than a fresh start."""
-    heads = np.full(scores.shape[:2], ROOT)
-    start = 0
-    while start < len(lengths):
-        size = lengths[start]
-        padding = (size**2 - lengths[start:] ** 2).cumsum()
-        group = slice(start, start + padding.searchsorted(_CELLS_TO_START * size))
+    """Each word's best head mostly makes a tree already. The other sentences are decoded in groups.
+
+    Shorter sentences are decoded with a longer one, until their padding would cost more than a fresh start.
+    """
+    words, likeliest = np.arange(scores.shape[1]), scores.argmax(2)
+    heads = np.where((likeliest == words) | (words >= lengths[:, None]), ROOT, likeliest)
+    waiting = (~is_projective_tree(likeliest, lengths)).nonzero()[0]
+    while len(waiting):
+        size = lengths[waiting[0]]
+        padding = (size**2 - lengths[waiting] ** 2).cumsum()
+        group, waiting = np.split(waiting, [padding.searchsorted(_CELLS_TO_START * size)])
         heads[group, :size] = best_heads(scores[group, :size, :size], lengths[group])
-        start = group.stop
     return heads
 
 

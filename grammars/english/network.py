@@ -80,7 +80,7 @@ class ParserNetwork:
         with np.errstate(over="ignore", under="ignore"):  # an infinite exp closes its gate, as it should
             for depth, (forward, backward) in enumerate(self._layers):
                 outputs = list(zip(_run_lstm(forward, steps), reversed(_run_lstm(backward, steps[::-1]))))
-                if (depth and "spellings" not in self._weights) or (depth and len(self._layers) > 2):
+                if depth:  # a residual connection
                     for output, below in zip(chain.from_iterable(outputs), chain.from_iterable(steps)):
                         np.add(output, below, out=output)
                 steps = list(outputs)

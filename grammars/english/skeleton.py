@@ -16,7 +16,7 @@ N, NP, PP, S, CONJ = map(category, ("N", "NP", "PP", "S", "conj"))
 ADJECTIVE = category(r"S[adj]\NP")
 
 # A modifier has twice the wires of what it modifies, so a chain of them would grow exponentially.
-_WIDEST_MODIFIED = 5
+_WIDEST_MODIFIED = 4
 _MARKS = {",": ",", ";": ";", ":": ":", "-": ":", "–": ":", "—": ":", "--": ":", "...": ":"}
 _MARKS |= dict.fromkeys("([{", "LRB") | dict.fromkeys(")]}", "RRB") | dict.fromkeys(".!?", ".")
 

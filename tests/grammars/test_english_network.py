@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from safetensors.numpy import load_file
 
-from qnlpc.grammars.english.decoding import best_heads
+from qnlpc.grammars.english.decoding import best_heads, is_projective_tree as are_trees
 from qnlpc.grammars.english.features import word_pieces
 from qnlpc.grammars.english.network import WEIGHTS, PieceNetwork
 
@@ -31,6 +31,14 @@ def test_decoder_finds_the_best_of_all_projective_trees():
         assert tuple(found[:length]) == trees[length][np.argmax(totals)]
 
 
+def test_heads_that_need_no_decoding_are_exactly_the_projective_trees():
+    for length in range(1, 6):
+        choices = list(product(range(length), repeat=length))
+        expected = [is_projective_tree([-1 if h == w else h for w, h in enumerate(heads)]) for heads in choices]
+        padded = np.pad(choices, [(0, 0), (0, 2)])
+        assert are_trees(padded, np.full(len(choices), length)).tolist() == expected
+
+
 def textbook_lstm(weights, inputs):
     state = cell = np.zeros(len(weights) // 4)
     for vector in inputs:
@@ -46,10 +54,10 @@ def test_batched_lstm_matches_the_textbook():
     expected = []
     for words in sentences:
         states = network.embed([words])
-        for depth in range(2):
+        for depth in range(3):
             forward, backward = stored[f"lstm{depth}"].astype(float)
             both = np.c_[list(textbook_lstm(forward, states)), list(textbook_lstm(backward, states[::-1]))[::-1]]
-            states = both
+            states = states + both if depth else both
         expected.append(states)
     np.testing.assert_allclose(network.encode(sentences).states, np.concatenate(expected), atol=1e-4)
 
