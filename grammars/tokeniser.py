@@ -141,8 +141,8 @@ def split_words(text: str, *, pretokenised: bool = False) -> tuple[str, ...]:
 def split_sentences(text: str) -> list[tuple[int, str]]:
     """Return each sentence of running prose with its offset. A sentence may span lines.
 
-    >>> split_sentences("Dr. Who left. Did he?")
-    [(0, 'Dr. Who left.'), (14, 'Did he?')]
+    >>> split_sentences("Dr. Lee left. Did he?")
+    [(0, 'Dr. Lee left.'), (14, 'Did he?')]
     """
     from sentencex import get_sentence_boundaries
 

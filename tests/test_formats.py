@@ -7,21 +7,30 @@ from pathlib import Path
 import pytest
 
 from qnlpc import Compiler, Model
+from qnlpc.grammars.english import EnglishParser
 from qnlpc.ir import from_text, to_text
 from qnlpc.similarity import make_pairs, overlaps
 
 FORMATS = Path(__file__).parent / "formats"
 FIRST = FORMATS / "version-1"
 MODELS = sorted(FORMATS.glob("*/*.model"))
-# The stored results are for the releases' own parses, so a text that they got wrong is given as they parsed it.
-MISPARSED = {unit.text: unit.ir for unit in from_text((FIRST / "misparsed.ir").read_text(encoding="utf-8"))}
+MISPARSED = {unit.ir.words: unit.ir for unit in from_text((FIRST / "misparsed.ir").read_text(encoding="utf-8"))}
+
+
+@pytest.fixture(autouse=True)
+def old_mistakes(monkeypatch):
+    """The stored results are for the releases' own parses, so a text that they got wrong is parsed as they did."""
+    parse, readings = EnglishParser.parse, EnglishParser.readings
+    monkeypatch.setattr(EnglishParser, "parse", lambda *given: [MISPARSED.get(d.words, d) for d in parse(*given)])
+    monkeypatch.setattr(
+        EnglishParser, "readings", lambda *given: [[] if r[0].words in MISPARSED else r for r in readings(*given)]
+    )
 
 
 def check(model, path):
     ((job, rows),) = json.loads(path.with_name("expected.json").read_text())[path.stem].items()
     if job == "predict":
-        given = MISPARSED if "parser_weights" in model.details and not model.definition.reader.reads_texts else {}
-        for found, row in zip(model.predict([given.get(row["text"], row["text"]) for row in rows]), rows, strict=True):
+        for found, row in zip(model.predict([row["text"] for row in rows]), rows, strict=True):
             assert found.label == pytest.approx(row["label"])
             assert found.probabilities == pytest.approx(row["probabilities"], abs=1e-6)
     elif job == "score":

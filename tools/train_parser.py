@@ -33,7 +33,7 @@ ADAPTER_SCHEDULE = Schedule(epochs=2, batch_words=500, peak_rate=6e-4, weight_de
 ADAPTER_MIXTURE = Mixture(embellished=0.12, fragments=800, generated=10_000, pmb=7500)
 
 DEFAULT = Shape(word=128, state=80, layers=3, arc=96, label=64, dropout=0.12)
-DEFAULT_SCHEDULE = Schedule(epochs=60, batch_words=2000, peak_rate=4e-3, weight_decay=0.04, muon=True)
+DEFAULT_SCHEDULE = Schedule(epochs=61, batch_words=2000, peak_rate=4e-3, weight_decay=0.04, muon=True)
 DEFAULT_MIXTURE = Mixture(embellished=0.2, fragments=1200, generated=14_000, pmb=8000, text=45_000, grafted=0.3)
 
 
