@@ -8,6 +8,7 @@ from common import labelled, logistic_regression, parser, row, spread
 
 from qnlpc import Layout, train
 from qnlpc.corpus import read_corpus
+from qnlpc.zoo.kind import words_of
 
 options = parser(__doc__)
 options.add_argument("--kinds", nargs="+", default=["qin", "qin(context=0)"])
@@ -18,7 +19,8 @@ arguments = options.parse_args()
 training, dev, test = (arguments.data / "meld" / f"{part}.csv" for part in ("train", "dev", "test"))
 words = {"encoder": arguments.encoder} if arguments.encoder else {"vectors": arguments.vectors}
 turns = list(read_corpus(test, Layout(labelled=True, dialogues=True)))
-baseline = logistic_regression(labelled(training), labelled(test))
+# In speech, "!" and "?" say much, so the baseline reads the same tokens as the model.
+baseline = logistic_regression(labelled(training), labelled(test), c=1, analyzer=words_of, ngram_range=(1, 1))
 for kind in arguments.kinds:
     figures = []
     for seed in range(arguments.seeds):
