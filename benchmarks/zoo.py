@@ -9,7 +9,7 @@ from harness import compare, heading, workload
 
 from qnlpc import Settings
 from qnlpc.zoo.cnm import CNM, Measurements
-from qnlpc.zoo.layers import Batch, window_weights
+from qnlpc.zoo.layers import Batch, traces, window_weights
 from qnlpc.zoo.trainer import KindTrainer
 from qnlpc.zoo.word_table import WordTable
 
@@ -27,10 +27,10 @@ class ExplicitNetwork(Measurements):
         projectors = torch.view_as_real(basis[:, :, None] * basis.conj()[:, None]).flatten(1)
         pooled = []
         for size in self.windows:
-            windows = torch.nn.functional.pad(states, (0, 0, 0, size - 1)).unfold(1, size, 1)
+            windows = states.unfold(1, min(size, states.shape[1]), 1)
             rho = (windows * window_weights(batch, log_weights, size)[:, :, None]) @ windows.mH
             pooled.append((torch.view_as_real(rho).flatten(2) @ projectors.T).amax(1))
-        return torch.stack(pooled, 1)
+        return torch.stack(pooled, 1) * traces(batch, self.growth)[..., None]
 
 
 @dataclass(frozen=True)
