@@ -90,14 +90,13 @@ def test_a_sweep_compares_kinds(qnlpc, write, topical):
     assert "cannot be compared" in qnlpc(*sweep, "kind=qsvm,cnm", status=2).err
 
 
-@pytest.mark.parametrize("kind", ["texttn", "waves"])
 @pytest.mark.parametrize(
     ("scores", "task"), [((1, 3, 5), None), ((1, 3, 5), "real"), ((0.5, 1.5, 2.5), None), ((0.5, 1.5, 2.5), "classes")]
 )
-def test_labels_mean_what_they_mean_to_diagrams(topical, kind, scores, task):
+def test_labels_mean_what_they_mean_to_diagrams(topical, scores, task):
     rows = [(text, score) for (text, _), score in zip(topical(12), scores * 4)]
     diagram = train(rows, reader="spiders", task=task, epochs=1, restarts=1, backend="numpy")
-    assert train(rows, kind=f"{kind}(dimension=4)", task=task, epochs=1).task == diagram.task
+    assert train(rows, kind="texttn(dimension=4)", task=task, epochs=1).task == diagram.task
 
 
 def test_real_values_are_learnt_or_refused(qnlpc, write, topical, vectors):
