@@ -41,7 +41,9 @@ def accuracy(model: Model, test: list[tuple[str, str]], backend: str | None = No
     return sum(prediction.label == label for prediction, (_, label) in zip(found, test, strict=True)) / len(test)
 
 
-def logistic_regression(train: list[tuple[str, str]], test: list[tuple[str, str]], c: float = 10, **options: object) -> float:
+def logistic_regression(
+    train: list[tuple[str, str]], test: list[tuple[str, str]], c: float = 10, **options: object
+) -> float:
     """The baseline's accuracy, on tf-idf of words and pairs of words. The `options` are those of its features."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -49,7 +51,5 @@ def logistic_regression(train: list[tuple[str, str]], test: list[tuple[str, str]
     from sklearn.pipeline import make_pipeline
 
     features = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).set_params(**options)
-    pipeline = make_pipeline(
-        features, OneVsRestClassifier(LogisticRegression(C=c, solver="liblinear", random_state=0))
-    )
+    pipeline = make_pipeline(features, OneVsRestClassifier(LogisticRegression(C=c, solver="liblinear", random_state=0)))
     return float(pipeline.fit(*zip(*train)).score(*zip(*test)))
