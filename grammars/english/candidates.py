@@ -88,7 +88,9 @@ def _search(first: Candidate) -> Search | None:
         return None
     if first.agreement is not None:
         return Search(changes=3, main_verbs=0, margin=margin)
-    return Search(changes=1, main_verbs=0, margin=margin / 2) if len(first.derivation.words) <= _LONGEST_SEARCHED else None
+    return (
+        Search(changes=1, main_verbs=0, margin=margin / 2) if len(first.derivation.words) <= _LONGEST_SEARCHED else None
+    )
 
 
 def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = False) -> list[list[Candidate]]:

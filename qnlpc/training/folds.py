@@ -15,7 +15,10 @@ from qnlpc.training.base import wording
 
 
 def fold_numbers(examples: Sequence[Example], folds: int, *, ranks: bool) -> list[int]:
-    """The fold that holds each example out. Equal texts, or equal queries, share one, and classes are spread evenly."""
+    """The fold that holds each example out. Classes are spread evenly, and equal texts or queries share a fold.
+
+    So do the turns of a dialogue.
+    """
     from sklearn.model_selection import KFold, StratifiedKFold
 
     groups = [_group(example, ranks) for example in examples]
@@ -30,5 +33,7 @@ def fold_numbers(examples: Sequence[Example], folds: int, *, ranks: bool) -> lis
 
 
 def _group(example: Example, ranks: bool) -> Hashable:
+    if example.turn:
+        return example.turn.dialogue
     texts = example.sides[:1] if ranks else example.sides
     return tuple([wording(split_words(side.text)) or side.given for side in texts])

@@ -148,8 +148,7 @@ class Classifier(Trained, Predictor):
     predicts_reals: ClassVar[bool] = False
 
     def assess(self, model: Model, items: Sequence[Item]) -> Scores:
-        found = model.task.decide(self.classify(model, items))
-        return score(model.task, np.array([item.value for item in items]), found)
+        return score(model.task, np.array([item.value for item in items]), self.classify(model, items))
 
     def verify(self, model: Model) -> None:
         if self.probabilities(model, [(model.details["words"][-1],)]).shape != (1, model.task.outcomes):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qnlpc.ir.circuit import Circuit, inverted
-from qnlpc.ir.errors import LimitError, UsageError, require
+from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.ir.support.arrays import Floats
 from qnlpc.model import Model
 from qnlpc.zoo.encodings import AmplitudeMap, ZZMap
@@ -38,7 +38,8 @@ class QSVM(CircuitClassifier):
         return ZZMap(self.layers) if self.encoding == "zz" else AmplitudeMap()
 
     def fit(self, lesson: Lesson) -> Fitted:
-        svm = require("sklearn.svm", "science")
+        from sklearn import svm
+
         if self.feature_map.width(self.dimension) > MAX_QUBITS:
             raise UsageError(f"qsvm: the zz encoding takes a dimension up to {MAX_QUBITS}; try encoding=amplitude")
         if len(lesson.items) > MAX_EXAMPLES:

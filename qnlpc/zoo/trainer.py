@@ -85,16 +85,7 @@ class KindTrainer(BaseTrainer[Example, Items]):
                 f"a {self.kind.name} model learns from conversations, and these examples have no speakers",
                 Location(examples[0].place.source),
             )
-        rows, held = (
-            [
-                (
-                    Item(words, task.value(each), second, weight=each.weight).in_dialogue(each.turn, self.pretokenised),
-                    each,
-                )
-                for each, words, second in tokenised(some, self.pretokenised)
-            ]
-            for some in (examples, dev)
-        )
+        rows, held = self._rows(task, examples), self._rows(task, dev)
         if not held:
             # A query with no right answer cannot judge a ranker.
             eligible = (_group(item) for item, _ in rows if item.value > 0 or not self.ranks)
@@ -104,6 +95,17 @@ class KindTrainer(BaseTrainer[Example, Items]):
 
     def split(self, corpus: Items) -> tuple[list[Example], list[Example]]:
         return super().split(corpus) if self.ranks else corpus.examples
+
+    def assess(self, model: Model, examples: Sequence[Example]) -> Scores:
+        if not self.ranks:
+            return super().assess(model, examples)
+        return self.kind.assess(model, [item for item, _ in self._rows(model.task, self.labelled(examples))])
+
+    def _rows(self, task: Task, examples: Sequence[Example]) -> list[tuple[Item, Example]]:
+        return [
+            (Item(words, task.value(each), second, weight=each.weight).in_dialogue(each.turn, self.pretokenised), each)
+            for each, words, second in tokenised(examples, self.pretokenised)
+        ]
 
     def _task(self, examples: Sequence[Example]) -> Task:
         assert isinstance(self.kind, Classifier)
@@ -132,7 +134,7 @@ class KindTrainer(BaseTrainer[Example, Items]):
         model = self._model(corpus._replace(train=list(compress(corpus.train, ~held)), dev=[]), Reporter(), EpochLoop())
         items = list(compress(corpus.train, held))
         found = self.kind.classify(model, items)
-        return np.array([item.value for item in items]), corpus.task.decide(found)
+        return np.array([item.value for item in items]), found
 
     def _model(self, corpus: Items, reporter: Reporter, loop: EpochLoop) -> Model:
         lesson = Lesson(corpus.train, corpus.dev, corpus.task, self.settings, reporter, loop, self.encoder)

@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 from safetensors.numpy import load_file
 
-from qnlpc.grammars.english.decoding import best_heads, is_projective_tree as are_trees
+from qnlpc.grammars.english.decoding import best_heads
+from qnlpc.grammars.english.decoding import is_projective_tree as are_trees
 from qnlpc.grammars.english.features import word_pieces
 from qnlpc.grammars.english.network import WEIGHTS, PieceNetwork
 

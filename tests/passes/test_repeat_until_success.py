@@ -135,7 +135,8 @@ def sentence_file(tmp_path):
 def test_the_command_declares_inputs_until_it_has_angles(qnlpc, sentence_file):
     done = qnlpc("compile", sentence_file, "--repeat-until-success", "-O3")
     assert len(qiskit.qasm3.loads(done.out).parameters) == 10 and "-O3 needs angles" in done.err
-    assert "QASM 3" in qnlpc("compile", sentence_file, "--repeat-until-success", "--emit", "qasm2", status=2).err
+    refusal = qnlpc("compile", sentence_file, "--repeat-until-success", "--emit", "qasm2", status=2).err
+    assert "goes with --emit qasm3 or qir" in refusal
 
 
 @pytest.mark.parametrize("options", [["-O3"], ["--passes", "determiner,iqp,zx"]])

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import qnlpc as library
-from qnlpc.corpus import Example
+from qnlpc.corpus.examples import Example, Turn
 from qnlpc.ir.errors import Location
 from qnlpc.model.metrics import score
 from qnlpc.model.task import Task
@@ -92,6 +92,20 @@ def test_each_fold_is_judged_by_a_model_that_never_saw_it():
             else:
                 expected = logistic_accuracy(kept, judged)
             assert trial.scores[part]["accuracy"] == pytest.approx(expected)
+
+
+def test_a_dialogue_stays_in_one_fold():
+    turns = [Example(f"line {line}", Location(""), "a", turn=Turn(str(line // 4), "Ann")) for line in range(40)]
+    assert {len(set(some)) for some in np.reshape(fold_numbers(turns, 5, ranks=False), (10, 4))} == {1}
+
+
+def test_rankers_and_other_kinds_are_cross_validated():
+    topics = ["owls", "bread", "rivers", "music", "trains", "roses"]
+    rows = [(f"about {query}", f"all of {topic}", int(query == topic)) for query in topics for topic in topics]
+    trials = list(library.sweep(rows, seeds=1, folds=2, test=rows, kind="cnm", settings=library.Settings(epochs=1)))
+    assert [(each.scores["dev"]["queries"], each.scores["test"]["queries"]) for each in trials] == [(3, 6)] * 2
+    (trial,) = library.sweep(noisy_rows(60, 0), seeds=1, kind="quantum-bow", metric="brier_score")
+    assert -0.6 < trial.merit < 0
 
 
 def trials_of(metric, values, examples=10**6, *, folds=False):
