@@ -13,10 +13,10 @@ from qnlpc.grammars.english.supertags import agreement
 from qnlpc.ir.categories import Category, category
 from qnlpc.ir.derivation import Derivation
 
-SHORT = 12  # words; only in short lines do supertags have a say, as they cost time and help little in long ones
-_LONGEST_SEARCHED = 20  # tokens; one change seldom mends a longer line
+SHORT = 12  # words; a search for a sounder tree costs time, and one change seldom mends a longer line
 _WIDEST_TYPE = 6
 _INTENSIFIER = category(r"((S\NP)\(S\NP))/((S\NP)\(S\NP))")  # "runs very fast"
+_IMPERATIVE = category(r"S[b]\NP")
 _CATEGORY = itemgetter(1)
 
 # In nats, beside the network's log probabilities.
@@ -24,9 +24,11 @@ _AGREEMENT_WEIGHT = 0.4
 _COST_OF_GLUE = 3.0
 _COST_OF_MONSTER = 2.0
 _COST_OF_OTHER_ROOT = 2.0
+_COST_OF_OTHER_PHRASE = 5.0  # where S is wanted many lines are fragments, but a corpus of phrases has few strays
 
 _NARROWEST_MARGIN, _WIDEST_MARGIN = 1.0, 3.0
 _FOR_A_SENTENCE = Search(changes=0, main_verbs=2, margin=_COST_OF_OTHER_ROOT)
+_FOR_A_PHRASE = Search(changes=8, main_verbs=0, margin=_COST_OF_OTHER_PHRASE)
 _FOR_ALL_READINGS = Search(changes=16, main_verbs=3, margin=9.0)
 
 
@@ -35,7 +37,6 @@ class Candidate(NamedTuple):
 
     analysis: Analysis
     derivation: Derivation
-    has_monster: bool
     agreement: float | None = None
 
     def merit(self, root: Category | None) -> float:
@@ -43,8 +44,8 @@ class Candidate(NamedTuple):
             sum(self.analysis.scores)
             + _AGREEMENT_WEIGHT * (self.agreement or 0)
             - _COST_OF_GLUE * self.derivation.glued
-            - _COST_OF_MONSTER * self.has_monster
-            - _COST_OF_OTHER_ROOT * _has_other_root(self.derivation, root)
+            - _COST_OF_MONSTER * any(map(_is_monster, map(_CATEGORY, self.derivation.steps)))
+            - _root_search(root).margin * _has_other_root(self.derivation, root)
         )
 
     def evidence(self) -> list[float]:
@@ -62,16 +63,20 @@ class Candidate(NamedTuple):
         return round(0.5 + 0.5 * math.tanh(odds / 2), 2)
 
 
+def _root_search(root: Category | None) -> Search:
+    """How to look for a root. Its margin is also what a derivation loses for lacking the root."""
+    return _FOR_A_SENTENCE if root and root.type == S.type else _FOR_A_PHRASE
+
+
 def _has_other_root(derivation: Derivation, root: Category | None) -> bool:
     """An imperative lacks only its subject, and is no failed sentence."""
-    if root is None or root.type != S.type:
+    if root is None or derivation.root.type == root.type:
         return False
-    return derivation.root.type != root.type and str(derivation.root) != r"S[b]\NP"
+    return not (root.type == S.type and derivation.root is _IMPERATIVE)
 
 
 def _candidate(analysis: Analysis) -> Candidate:
-    derivation = convert(analysis.tree, analysis.supertags, glued=analysis.was_cut)
-    return Candidate(analysis, derivation, any(map(_is_monster, set(map(_CATEGORY, derivation.steps)))))
+    return Candidate(analysis, convert(analysis.tree, analysis.supertags, glued=analysis.was_cut))
 
 
 @lru_cache(maxsize=16384)
@@ -86,11 +91,7 @@ def _search(first: Candidate) -> Search | None:
     margin = min(likelihood - first.merit(None), _WIDEST_MARGIN)
     if margin < _NARROWEST_MARGIN or likelihood > -math.exp(-margin):
         return None
-    if first.agreement is not None:
-        return Search(changes=3, main_verbs=0, margin=margin)
-    return (
-        Search(changes=1, main_verbs=0, margin=margin / 2) if len(first.derivation.words) <= _LONGEST_SEARCHED else None
-    )
+    return Search(changes=3, main_verbs=0, margin=margin)
 
 
 def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = False) -> list[list[Candidate]]:
@@ -110,8 +111,8 @@ def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = Fa
             found[line][settled:] = sorted(found[line][settled:], key=lambda each: -each.merit(wanted))
 
     _score_agreement(analyser, found, short)
-    extend({line: search for line in lines if (search := _search(found[line][0]))}, None)
-    extend({line: _FOR_A_SENTENCE for line in lines if _has_other_root(found[line][0].derivation, root)}, root)
+    extend({line: search for line in short if (search := _search(found[line][0]))}, None)
+    extend({line: _root_search(root) for line in lines if _has_other_root(found[line][0].derivation, root)}, root)
     if all_readings:
         extend(dict.fromkeys(lines, _FOR_ALL_READINGS), root, settled=1)
     return found

@@ -129,6 +129,7 @@ class Structure:
 
     def _complete_relative(self, clause: int) -> None:
         """A relative clause has a verb and a subject, though "owls that hunt" may be tagged with neither."""
+        self._free_relative_pronoun(clause)
         labels = [self.labels[word] for word in self.before[clause]]
         if self.tags[clause].startswith("NN") and all(
             self.labels[w] != "cop" for w in self.before[clause] + self.after[clause]
@@ -136,6 +137,18 @@ class Structure:
             self.tags[clause] = "VBP"
         if labels == ["obj"]:
             self.labels[self.before[clause][0]] = "nsubj"
+
+    def _free_relative_pronoun(self, clause: int) -> None:
+        """The `that` straight after a noun opens its clause, though "mice that owl hunts" may be read as "that owl"."""
+        noun, word = self.heads[clause], self.heads[clause] + 1
+        if word >= clause or self.words[word].lower() != "that":
+            return
+        if self.tags[noun] == "VBG" and self.after[noun] == [clause]:
+            self.tags[noun] = "NN"
+        is_in_subject = self.before[clause] == [self.heads[word]] and self.labels[self.heads[word]] == "nsubj"
+        if is_in_subject and not self.after[clause] and not self.before[word] + self.after[word]:
+            self.tags[word] = "WDT"
+            self._move(word, clause, "obj")
 
     def _promote_copula(self, copula: int) -> None:
         """Where the predicate comes first ("how tall is he"), the copula heads the clause."""

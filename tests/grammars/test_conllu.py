@@ -223,3 +223,8 @@ def test_the_network_gives_a_tree_its_supertags():
     rows = [word.split("/") for word in ["We/PRP/2/nsubj", "waited/VBD/0/root", "for/IN/4/case", "you/PRP/2/obl"]]
     assert categories(read(conllu(rows, misc="_"))) == r"NP (S[dcl]\NP)/PP PP/NP NP"
     assert categories(read(conllu(rows))) == rf"NP S[dcl]\NP ({VP}\{VP})/NP NP"
+
+
+def test_that_after_a_noun_opens_its_relative_clause():
+    tree = "mice/NNS/0/root that/DT/3/det owl/NN/4/nsubj hunts/VBZ/1/acl:relcl"
+    assert categories(converted(tree)) == r"N (NP\NP)/(S[dcl]/NP) N (S[dcl]\NP)/NP"
