@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qnlpc.backends.devices.base import Histogram
 from qnlpc.ir.support.arrays import Floats
-from qnlpc.sampling.shots import Z
+from qnlpc.ir.support.intervals import Z
 
 # A bit that is misread more often than this, a 0 and a 1 together, is corrected only this far.
 _MOST_MISREAD = 0.8

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from qnlpc.backends.devices.base import Histogram
 from qnlpc.backends.devices.faults import DeviceError
 from qnlpc.ir.errors import Location
-from qnlpc.sampling.shots import Z, about, shots_for_probabilities, shots_to_keep, wilson_interval
+from qnlpc.ir.support.intervals import Z, wilson_interval
+from qnlpc.sampling.shots import about, shots_for_probabilities, shots_to_keep
 
 
 class NoShotSurvived(DeviceError):

@@ -7,8 +7,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# The normal quantile of a two-sided 95% interval.
-Z = 1.959963984540054
+from qnlpc.ir.support.intervals import Z
 
 
 def draw_counts(
@@ -23,14 +22,6 @@ def draw_counts(
     possible = totals > 0
     kept = rng.binomial(np.asarray(shots), np.clip(success, 0.0, 1.0) * possible[..., 0])
     return rng.multinomial(kept, weights / np.where(possible, totals, 1.0))
-
-
-def wilson_interval(hits: ArrayLike, trials: int, z: float = Z) -> NDArray[np.float64]:
-    """The score interval (low, high) of each proportion; 95% by default. Unlike ±zσ, it holds up near 0 and 1."""
-    seen = np.asarray(hits, float)
-    centre = (seen + z * z / 2) / (trials + z * z)
-    spread = z * np.sqrt(seen * (trials - seen) / max(trials, 1) + z * z / 4) / (trials + z * z)
-    return np.clip(np.stack([centre - spread, centre + spread], -1), 0.0, 1.0)
 
 
 def shots_to_keep(kept: float, success: float) -> float:

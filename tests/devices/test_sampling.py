@@ -15,9 +15,10 @@ from qnlpc.backends.devices.forked import interruptibly
 from qnlpc.ir.circuit import Angle, Circuit, Op
 from qnlpc.ir.errors import LimitError, UsageError
 from qnlpc.ir.gates import GATES
+from qnlpc.ir.support.intervals import wilson_interval
 from qnlpc.sampling.budget import NotApproved
 from qnlpc.sampling.results import NoShotSurvived
-from qnlpc.sampling.shots import draw_counts, wilson_interval
+from qnlpc.sampling.shots import draw_counts
 
 
 @pytest.mark.parametrize("backend", ["aer", "fake_bogota"])

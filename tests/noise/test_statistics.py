@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
+from qnlpc.ir.support.intervals import Z
 from qnlpc.sampling.corrections import Shots, mitigated
 from qnlpc.sampling.settling import is_estimate_settled, is_settled, schedule
-from qnlpc.sampling.shots import Z
 
 # One post-selected bit, and then two outputs.
 KEYS = ["".join(bits) for bits in product("01", repeat=3)]
