@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from qnlpc.drawing.ink import DOT_RADIUS, FILLS, SIZES, Ink, Lettering, Point, Stroke
 from qnlpc.drawing.scene import Scene
 from qnlpc.drawing.sizes import MAX_POINTS
@@ -10,10 +12,10 @@ WORD_POINTS = 10
 _POINTS_PER_PIXEL = WORD_POINTS / SIZES["word"]
 _FONTS = {"word": r"\normalsize", "category": r"\small", "type": r"\footnotesize\itshape", "rule": r"\scriptsize"}
 _RAISED = {"T": r"\top", "†": r"\dagger"}
+_LIGATURE = re.compile(r"([-`',])(?=\1)")
 _ESCAPES = str.maketrans(
     {
         **{special: "\\" + special for special in "#$%&_{}"},
-        **{joining: joining + "{}" for joining in "-`',"},  # no ligatures
         "\\": r"\textbackslash{}",
         "^": r"\textasciicircum{}",
         "~": r"\textasciitilde{}",
@@ -32,7 +34,7 @@ _ESCAPES = str.maketrans(
 
 def escape(text: str) -> str:
     """LaTeX that prints the text as it stands."""
-    return text.translate(_ESCAPES)
+    return _LIGATURE.sub(r"\1{}", text.translate(_ESCAPES))
 
 
 def to_tikz(scene: Scene) -> str:

@@ -138,7 +138,7 @@ def test_a_sweep_ranks_by_the_metric_and_writes_its_tables(qnlpc):
     assert [row["dev_mean"] for row in rows] == sorted(row["dev_mean"] for row in rows) and len(rows) == 3
     cell = "{:.3f} [{:.3f}, {:.3f}]".format(*(float(rows[0][f"test_{name}"]) for name in ("mean", "low", "high")))
     assert cell in outcome.out and cell in Path("t.md").read_text()
-    assert cell.replace(",", ",{}") in Path("t.tex").read_text()
+    assert cell in Path("t.tex").read_text()
     qnlpc("train", "a.csv", "--reader", "sequential", "--epochs", 30, "-o", "direct")
     assert Path("best").read_bytes() == Path("direct").read_bytes()
 
