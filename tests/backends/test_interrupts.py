@@ -98,7 +98,7 @@ start = threading.Thread.start
 def interrupted(thread):
     start(thread)
     raise KeyboardInterrupt
-compiler = Compiler(qubits="n=2")
+compiler = Compiler(qubits=4)  # Enough work to be worth a thread.
 sentences = list(compiler.read(sys.argv[1]))
 threading.Thread.start = interrupted
 try:

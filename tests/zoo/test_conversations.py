@@ -56,7 +56,7 @@ def test_columns_are_named_by_option_and_a_speaker_is_otherwise_a_label(tmp_path
     path = save(tmp_path / "talk.csv", rows, ("act", "scene", "who", "text"))
     found = read_corpus(path, Layout(speaker_column="who", dialogue_column="act,scene"))
     assert [len(each.turn.earlier) for each in found] == [0, 0, 1]
-    with pytest.raises(InputError, match="give --speaker-column"):
+    with pytest.raises(InputError, match="give `speaker_column`"):
         list(read_corpus(path, Layout(dialogue_column="act")))
     path = save(path, [row[2:] for row in rows], ("speaker", "text"))
     assert [(each.label, each.turn) for each in read_corpus(path)] == [(row[2], None) for row in rows]
