@@ -34,7 +34,8 @@ def test_doubt_is_marked_and_counted(qnlpc):
     assert "doubtful" not in sure and unsure["doubtful"] and sure["confidence"] > unsure["confidence"]
     assert "1 doubtful" in outcome.err
     assert qnlpc("compile", corpus, "--emit", "ccg").out.count("doubtful, confidence") == 1
-    assert "1 doubtful" in qnlpc("run", corpus, "--backend", "numpy").err
+    evaluated = qnlpc("run", corpus, "--json", "--backend", "numpy")
+    assert "1 doubtful" in evaluated.err and [row.get("doubtful") for row in evaluated.rows] == [None, True]
     qnlpc("compile", corpus, "-o", "out")
     entries = json.loads(Path("out/manifest.json").read_text())["sentences"]
     assert [entry.get("doubtful") for entry in entries] == [None, True]

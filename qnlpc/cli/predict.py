@@ -120,6 +120,7 @@ def _printed_with_shares(compiler: Compiler, predictions: Iterable[Prediction], 
 def _record(prediction: Prediction) -> dict[str, object]:
     sentence, label, probabilities, unseen, result = prediction
     record = {"line": sentence.line, "text": sentence.text, "label": label, "probabilities": probabilities.tolist()}
+    record |= {"doubtful": True} if sentence.parse.doubtful else {}
     record |= {"pair": [side.text for side in sentence.sides]} if sentence.sides else {}
     return (result.details() if hasattr(result, "details") else {}) | record | {"unseen": unseen}
 

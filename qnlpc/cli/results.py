@@ -24,6 +24,7 @@ def print_exact(results: Iterable[Result], backend: str | None, json: bool) -> i
         count += 1
         if json:
             record = {"line": sentence.line, "text": sentence.text, "probabilities": probabilities.tolist()}
+            record |= {"doubtful": True} if sentence.parse.doubtful else {}
             print(dumps(record | {"log_norm": log_norm, "backend": backend}))
         else:
             numbers = (

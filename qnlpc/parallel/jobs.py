@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from qnlpc.compiler import Compiler
 from qnlpc.frontend import BATCH, Sentence
 from qnlpc.grammars.readers import Parse
+from qnlpc.ir.derivation import Derivation
 from qnlpc.ir.diagram import Diagram
 from qnlpc.parallel.corpus import spread
 from qnlpc.parallel.workers import Workers, in_worker
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from qnlpc.emitters.folder import Emitted
     from qnlpc.model.base import Prediction
 
-_NO_PARSE, _NO_DIAGRAM = Parse(()), Diagram((), (), (), ())
+_NO_DIAGRAM = Diagram((), (), (), ())
 
 
 def emitted(
@@ -59,7 +60,7 @@ def evaluated(
     job: Callable[..., Iterator[Any]] = Compiler.run,
     **reading: Any,
 ) -> Iterator[Any]:
-    """The exact results of a `job`. Their sentences keep only their text, place and label."""
+    """The exact results of a `job`. Their sentences keep only their text, place, label and confidence."""
 
     def work(compiler: Compiler, sentences: Iterable[Sentence]) -> Iterator[Any]:
         for outcome in job(compiler, sentences, backend, threads=1 if threads is None and in_worker() else threads):
@@ -69,8 +70,9 @@ def evaluated(
 
 
 def _light(sentence: Sentence) -> Sentence:
-    """Parses and diagrams would cost more to send than to make."""
-    return sentence._replace(parse=_NO_PARSE, ir=_NO_DIAGRAM, given=None, sides=tuple(map(_light, sentence.sides)))
+    """Parses and diagrams would cost more to send than to make. Only the parser's confidence is kept."""
+    parse = Parse((), Derivation((), (), confidence=sentence.parse.confidence))
+    return sentence._replace(parse=parse, ir=_NO_DIAGRAM, given=None, sides=tuple(map(_light, sentence.sides)))
 
 
 def _predict(*arguments: Any, threads: int | None) -> Iterator[Prediction]:
