@@ -60,13 +60,13 @@ def explained(compiler: Compiler, predictions: Iterable[Prediction]) -> Iterator
     task, predictions = require_explainable(compiler.model).task, iter(predictions)
     low, scale = (0.0, 1.0) if task.labels else (task.low, task.high - task.low)
     while batch := list(islice(predictions, SENTENCES_AT_ONCE)):
-        path = Path(compiler, [prediction.sentence for prediction in batch])
+        path = AnglePath(compiler, [prediction.sentence for prediction in batch])
         outcomes = [task.labels.index(each.label) if isinstance(each.label, str) else 1 for each in batch]
         for prediction, words, shares, blank in zip(batch, path.words, *path.shares(outcomes)):
             yield Explanation(prediction, words, scale * shares, float(low + scale * blank))
 
 
-class Path:
+class AnglePath:
     """Sentences whose words' angles move in a straight line, from those of their types' stand-ins to their own."""
 
     def __init__(self, compiler: Compiler, sentences: Sequence[Sentence]) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Example
 from qnlpc.frontend import Sentence
-from qnlpc.inspection.explanation import SENTENCES_AT_ONCE, Path
+from qnlpc.inspection.explanation import SENTENCES_AT_ONCE, AnglePath
 from qnlpc.ir.categories import atom
 from qnlpc.ir.derivation import Derivation, Rule, Step
 from qnlpc.ir.errors import Location
@@ -64,7 +64,7 @@ def by_shares(compiler: Compiler, sentences: Iterable[Sentence], count: int) -> 
     totals: dict[str, Floats] = {}
     uses: Counter[str] = Counter()
     while batch := list(islice(sentences, SENTENCES_AT_ONCE)):
-        path = Path(compiler, batch)
+        path = AnglePath(compiler, batch)
         shares = np.array([np.concatenate(path.shares([each] * len(batch))[0]) for each in range(task.outcomes)])
         for word, share in zip((word.lower() for words in path.words for word in words), shares.T):
             totals[word] = totals.get(word, 0) + share
