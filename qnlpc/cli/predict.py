@@ -13,7 +13,6 @@ from qnlpc.cli.device_arguments import DeviceOptions, chosen_sampler, plan_as_js
 from qnlpc.cli.parallel_arguments import WorkerOptions
 from qnlpc.compiler import Compiler
 from qnlpc.corpus import Layout
-from qnlpc.inspection.explanation import explained, require_explainable
 from qnlpc.ir.errors import InputError
 from qnlpc.ir.support.storage import write_atomically
 from qnlpc.model.base import Prediction
@@ -70,6 +69,8 @@ def command(
     assert compiler.model is not None
     classical, judged = _baseline(compiler, baseline, layout) if baseline else None, []
     if explain:
+        from qnlpc.inspection.explanation import require_explainable
+
         require_explainable(compiler.model)
     predictions: Iterable[Prediction]
     if (sampler := chosen_sampler(compiler, backend, device, workers)) or explain:
@@ -111,6 +112,8 @@ def _printed(predictions: Iterable[Prediction], json: bool) -> Iterator[Predicti
 
 
 def _printed_with_shares(compiler: Compiler, predictions: Iterable[Prediction], json: bool) -> Iterator[Prediction]:
+    from qnlpc.inspection.explanation import explained
+
     for each in explained(compiler, predictions):
         shares = {"blank": each.blank, "shares": list(zip(each.words, each.shares.tolist()))}
         show(dumps(_record(each.prediction) | shares) if json else f"{_row(each.prediction)}\n\t{each.text()}")

@@ -29,7 +29,7 @@ from qnlpc.textfiles import FilePath
 from qnlpc.training.baseline import Baseline
 from qnlpc.training.loop import EpochLoop, EpochRecord, Watch
 from qnlpc.training.settings import SMALL_CORPUS, Settings
-from qnlpc.training.weights import class_weights, weighted
+from qnlpc.training.weights import class_factors, weighted
 
 Data: TypeAlias = FilePath | Iterable[Example | Sentence | Sequence[object]]
 Labelled = TypeVar("Labelled", bound=task.Labelled)
@@ -137,9 +137,8 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         if len(distinct) < 2 * _FOLDS:
             return None
         fold_of = dict(zip(distinct, np.random.default_rng(0).permutation(len(distinct)) % _FOLDS))
-        folds, held_out = np.array([fold_of[group] for group in groups]), self._held_out
-        if baseline:
-            held_out = self._held_out_from_baseline
+        folds = np.array([fold_of[group] for group in groups])
+        held_out = self._held_out_from_baseline if baseline else self._held_out
         needed = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(groups)))
         answers = [held_out(corpus, folds == fold) for fold in range(needed)]
         return score(corpus.task, *map(np.concatenate, zip(*answers)))
@@ -149,14 +148,15 @@ class BaseTrainer(ABC, Generic[Labelled, Prepared]):
         raise UsageError("this kind of model has no baseline to stand beside")
 
     def _held_out_from_baseline(self, corpus: Prepared, held: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        kept, judged = (list(compress(self.split(corpus)[0], side)) for side in (~held, held))
+        examples, _ = self.split(corpus)
+        kept, judged = (list(compress(examples, side)) for side in (~held, held))
         return np.array(list(map(corpus.task.value, judged))), Baseline(corpus.task, kept).probabilities(judged)
 
     def _weighted(self, examples: Sequence[Any], dev: Sequence[Any]) -> tuple[Sequence[Labelled], Sequence[Labelled]]:
         if setting := self.settings.class_weight:
             if not task.Task.infer(examples, self.settings.task).labels:
                 raise UsageError("--class-weight needs classes, and these labels are real values")
-            factors = class_weights(setting, examples)
+            factors = class_factors(setting, examples)
             examples, dev = weighted(examples, factors), weighted(dev, factors)
         if not self.weighs_examples and any(example.weight != 1 for example in examples):
             raise UsageError("this kind of model cannot weigh its examples")

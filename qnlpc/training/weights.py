@@ -29,7 +29,7 @@ def with_sample_weights(examples: Iterable[Example], weights: Iterable[float]) -
     return [example._replace(weight=float(weight)) for example, weight in zip(examples, weights) if float(weight)]
 
 
-def class_weights(setting: str | Mapping[str, float], examples: Sequence[Row]) -> dict[str, float]:
+def class_factors(setting: str | Mapping[str, float], examples: Sequence[Row]) -> dict[str, float]:
     """The factor of each class that has one. `setting` is `balanced`, a mapping, or text such as `spam=5,ham=1`."""
     classes = [class_of(label_of(example)) for example in examples]
     if setting == BALANCED:
