@@ -23,6 +23,7 @@ from qnlpc.backends.tape import Tape
 from qnlpc.backends.threads import start, usable_cores, wait_for
 from qnlpc.ir.errors import UsageError
 from qnlpc.ir.gates import Matrix
+from qnlpc.ir.support.native import has_llvm
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -61,11 +62,7 @@ class Executor(Protocol):
 
 def default_backend() -> str:
     """The JIT, or NumPy where LLVM cannot be loaded."""
-    try:
-        import llvmlite.binding  # noqa: F401
-    except (ImportError, OSError):
-        return "numpy"
-    return "jit"
+    return "jit" if has_llvm() else "numpy"
 
 
 def _executor(backend: str) -> Executor:

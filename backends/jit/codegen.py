@@ -11,7 +11,6 @@ from llvmlite import ir
 from numpy.typing import NDArray
 
 from qnlpc.backends.jit.contract import contraction_function
-from qnlpc.backends.jit.emit import FLOAT, INT32
 from qnlpc.backends.jit.merge import merge_function, sparse_function
 from qnlpc.backends.jit.translate import translate
 from qnlpc.backends.jit.unrolled import unrolled_function
@@ -19,6 +18,7 @@ from qnlpc.backends.kernels import Contraction, Kernel, Merge, Sparse, Unrolled
 from qnlpc.backends.lane_runtime import compute_chains
 from qnlpc.backends.planning.grouping import circuit_tables
 from qnlpc.backends.tape import Tape
+from qnlpc.ir.support.native.emit import FLOAT, INT32
 
 _NUMBER = "<number>"
 

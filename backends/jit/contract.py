@@ -12,8 +12,8 @@ from itertools import product
 
 from llvmlite import ir
 
-from qnlpc.backends.jit.emit import BACKWARD, FLOAT, FORWARD, INT, INT32, RELAXED, loop, variable
 from qnlpc.backends.kernels import LONG_PRODUCTS, A, Axis, B, C, Contraction
+from qnlpc.ir.support.native.emit import BACKWARD, FLOAT, FORWARD, INT, INT32, RELAXED, loop, variable
 
 # Real and imaginary sums of this many lanes fill half of AVX2's registers.
 LANES = 16

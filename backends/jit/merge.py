@@ -7,9 +7,9 @@ from collections import defaultdict
 from llvmlite import ir
 
 from qnlpc.backends.jit.contract import contract
-from qnlpc.backends.jit.emit import BACKWARD, FLOAT, FORWARD, INT, RELAXED
 from qnlpc.backends.jit.translate import translate
 from qnlpc.backends.kernels import Merge, Sparse
+from qnlpc.ir.support.native.emit import BACKWARD, FLOAT, FORWARD, INT, RELAXED
 
 
 def merge_function(module: ir.Module, name: str, kernel: Merge, *, backward: bool) -> None:

@@ -29,7 +29,11 @@ from typing import Any, get_type_hints
 import numpy as np
 from llvmlite import ir
 
-from qnlpc.backends.jit.emit import (
+from qnlpc.backends.jit.vectors import OPERATIONS, TURNING, VECTOR, spread
+from qnlpc.backends.kernels import Backward, Floats, Forward, Ints, Singles
+from qnlpc.backends.lanes import Lanes, Turning, Vector, at_once, in_blocks
+from qnlpc.backends.runtime import NEVER_INLINED
+from qnlpc.ir.support.native.emit import (
     BACKWARD,
     BOOL,
     FLOAT,
@@ -44,10 +48,6 @@ from qnlpc.backends.jit.emit import (
     loop,
     variable,
 )
-from qnlpc.backends.jit.vectors import OPERATIONS, TURNING, VECTOR, spread
-from qnlpc.backends.kernels import Backward, Floats, Forward, Ints, Singles
-from qnlpc.backends.lanes import Lanes, Turning, Vector, at_once, in_blocks
-from qnlpc.backends.runtime import NEVER_INLINED
 
 _TYPES: dict[object, ir.Type] = {
     int: INT,

@@ -6,9 +6,9 @@ from functools import partial
 
 from llvmlite import ir
 
-from qnlpc.backends.jit.emit import INT, RELAXED
 from qnlpc.backends.jit.vectors import TURNING, VECTOR
 from qnlpc.backends.kernels import Unrolled
+from qnlpc.ir.support.native.emit import INT, RELAXED
 
 
 def unrolled_function(module: ir.Module, name: str, kernel: Unrolled, *, backward: bool) -> None:

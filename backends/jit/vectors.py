@@ -9,8 +9,8 @@ from typing import Any
 from llvmlite import ir
 
 from qnlpc.backends import lanes
-from qnlpc.backends.jit.emit import BOOL, FLOAT, INT, INT32, VOID, variable
 from qnlpc.backends.lanes import LANES
+from qnlpc.ir.support.native.emit import BOOL, FLOAT, INT, INT32, VOID, variable
 
 VECTOR, _BITS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
 TURNING = ir.FunctionType(VOID, [VECTOR.as_pointer()] * 4)

@@ -7,8 +7,8 @@ import llvmlite.ir
 import numpy as np
 import pytest
 
-from qnlpc.backends.jit.linker import linker
 from qnlpc.backends.jit.translate import Untranslatable, translate
+from qnlpc.ir.support.native.linker import linker
 
 SOURCE = """
 import math
@@ -68,7 +68,7 @@ def module_of(source, name):
 )
 def test_native_code_does_what_python_does(body, tmp_path):
     source = function(body, tmp_path)
-    [address] = linker().addresses([linker().load(SOURCE + body, lambda name: module_of(source, name))])
+    [address] = linker().addresses([linker().load(SOURCE + body, (), lambda name: module_of(source, name))])
     native = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, ctypes.c_int64, ctypes.c_int64)(address)
     found, expected = (np.arange(16.0).reshape(2, 8) - 9 for _ in range(2))
     table = np.array([[1, 2], [-3, 4], [5, -6]], np.int32)

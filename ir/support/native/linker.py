@@ -13,18 +13,12 @@ import llvmlite.binding as llvm
 
 from qnlpc.ir.support.cache import cache_read, cache_write
 
-_GENERATOR_SOURCES = (
-    "kernels.py",
-    "lane_runtime.py",
-    "lanes.py",
-    "map_runtime.py",
-    "rows.py",
-    "runtime.py",
-    *(
-        f"jit/{name}.py"
-        for name in ("codegen", "contract", "emit", "linker", "merge", "translate", "unrolled", "vectors")
-    ),
-)
+_SHARED_SOURCES = (Path(__file__), Path(__file__).with_name("emit.py"))
+
+
+@cache
+def _digest(sources: tuple[Path, ...]) -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in (*_SHARED_SOURCES, *sources))).digest()
 
 
 class Linker:
@@ -38,16 +32,18 @@ class Linker:
         self._machine = target.create_target_machine(**host, opt=2, jit=True)
         # The engine takes ownership of its target machine, so it gets one of its own.
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.create_target_machine(jit=True))
-        sources = b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _GENERATOR_SOURCES)
-        self._salt = hashlib.sha256(repr((llvmlite.__version__, target.triple, host)).encode() + sources).digest()
+        self._salt = hashlib.sha256(repr((llvmlite.__version__, target.triple, host)).encode()).digest()
         self._loaded: dict[str, str] = {}
         self._lock = threading.Lock()
 
-    def load(self, key: str, generate: Callable[[str], object]) -> str:
-        """Load the code for `key`, and return the unique name that `generate` gave, or would give, to it."""
+    def load(self, key: str, sources: tuple[Path, ...], generate: Callable[[str], object]) -> str:
+        """Load the code for `key`, and return the unique name that `generate` gave, or would give, to it.
+
+        `sources` are the generator's files. When one changes, the code is generated again.
+        """
         with self._lock:
             if key not in self._loaded:
-                name = "q" + hashlib.sha256(self._salt + key.encode()).hexdigest()[:32]
+                name = "q" + hashlib.sha256(self._salt + _digest(sources) + key.encode()).hexdigest()[:32]
                 code = cache_read("kernels", name)
                 if code is None:
                     code = self._compile(str(generate(name)))
