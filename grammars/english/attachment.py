@@ -19,6 +19,7 @@ from qnlpc.ir.categories import FORWARD, atom, functor
 
 _JOINING_MARKS = frozenset({",", ";", ":", "-", "--", "–", "—", "...", "…", "/", ".", "!", "?"})
 _WH_QUESTION, _EMBEDDED_QUESTION = atom("S", "wq"), atom("S", "qem")
+_ASKS_OBJECT = functor(_WH_QUESTION, FORWARD, functor(QUESTION, FORWARD, NP))
 
 
 class Attacher:
@@ -42,7 +43,7 @@ class Attacher:
 
     def _modify_from_left(self, phrase: Constituent, modifier: Constituent) -> None:
         link = Link.MODIFIES_GAPPED if phrase.gap else Link.MODIFIES_RIGHT
-        phrase.node = self.join(link, modifier.as_functor(), phrase.node)
+        phrase.node = self.join(link, modifier.as_functor(), phrase.node, None if phrase.gap else modifier.as_phrase())
 
     def _modify_phrase_from_left(self, phrase: Constituent, modifier: Constituent) -> None:
         if self.tags[phrase.head] != "CD":
@@ -80,6 +81,8 @@ class Attacher:
         if not phrase.is_rigid and phrase.category is ADJECTIVE:
             phrase.category = NP
         phrase.leave_noun_level()
+        if phrase.head in self.structure.pied_piped:
+            phrase.coerce(_ASKS_OBJECT)  # so `whom` has one type in "with whom did you go" and "whom did you see"
         phrase.be_taken(preposition, PP, is_rigid=False, fills=False)
 
     def _take_auxiliary(self, phrase: Constituent, auxiliary: Constituent) -> None:
@@ -189,7 +192,7 @@ class Attacher:
         is_adverb = self.tags[phrase.head] in ADVERB_TAGS
         crosses = phrase.gap or not (is_adverb or phrase.category is NP or phrase.category is PP)
         link = Link.MODIFIES_VERB if crosses else Link.MODIFIES_LEFT
-        phrase.node = self.join(link, phrase.node, modifier.as_functor())
+        phrase.node = self.join(link, phrase.node, modifier.as_functor(), modifier.as_phrase())
         phrase.is_rigid = True
 
     def _glue_right(self, phrase: Constituent, piece: Constituent) -> None:

@@ -65,6 +65,10 @@ class Constituent:
             self.change(self.category)
         return self.node
 
+    def as_phrase(self) -> Category | None:
+        """Its category, unless it is a single word."""
+        return None if self.node == self.head else self.category
+
     def be_taken(self, taker: "Constituent", result: Category, *, is_rigid: bool, fills: bool) -> None:
         """Become the argument of the function word in front, which `fills` the gap or not."""
         link, argument = Link.TAKES_RIGHT, self.category
@@ -90,6 +94,8 @@ def initial_category(structure: Structure, head: int) -> Category:
     for word in structure.after[head]:
         if labels[word] == "nsubj" and SUBJECTS.isdisjoint(before) and {"wh-subject", "inverted"}.isdisjoint(before):
             return QUESTION if "filler" in before or not before else DECLARATIVE
+    if tag == "VB" and "".join(structure.words[head : head + 2]).lower() in ("let's", "let’s"):
+        return DECLARATIVE  # It holds its subject, unlike other imperatives.
     if tag == "VBN" and "aux:pass" not in before and ("aux" in before or "inverted" in before):
         return _PERFECT
     return _BY_TAG[tag]

@@ -20,7 +20,7 @@ VERB_TAGS = frozenset({"VB", "VBD", "VBG", "VBN", "VBP", "VBZ", "MD"})
 ADJECTIVE_TAGS = frozenset({"JJ", "JJR", "JJS", "AFX"})
 ADVERB_TAGS = frozenset({"RB", "RBR", "RBS", "WRB", "IN", "RP", "TO"})
 # Only these words' supertags are consulted.
-STEERING_TAGS = ADVERB_TAGS | {"WP", "JJR"}
+STEERING_TAGS = ADVERB_TAGS | {"WP", "WDT", "JJR"}
 
 _RESHAPED = ("parataxis", "fixed", "cop", "aux", "aux:pass", "obj", "obl:unmarked", "acl:relcl", "compound", "amod")
 WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
@@ -41,6 +41,7 @@ _STEERING_ROLES = {
     "after-verb": re.compile(r"\(s\\np\)\\\(s\\np\)"),
     "compares": re.compile(r"\(\(s:adj\\np\)/.+\)/\(s:adj\\np\)$"),  # "as tall as", "too tall to"
     "wh-subject": re.compile(r"s:wq/\(s:dcl\\np\)"),
+    "asks-argument": re.compile(r"\(?s:(wq|qem)/\(s:\w+/pp\)"),  # "where does he live"
 }
 
 
@@ -60,6 +61,7 @@ class Structure:
         self.after: list[list[int]] = [[] for _ in tree.words]
         self.roots: list[int] = []
         self.gaps: dict[int, Category] = {}  # by the word that lacks an argument
+        self.pied_piped: set[int] = set()  # wh-phrases whose preposition, if any, came to the front with them
         special: dict[str, list[int]] = {label: [] for label in _RESHAPED}
         for word, (head, label) in enumerate(zip(self.heads, self.labels)):
             if label != "punct":
@@ -193,11 +195,14 @@ class Structure:
         if self.before[wh_word + 1] == [wh_word] and labels[wh_word] == "advmod" and heads[wh_word + 1] == phrase:
             self._move(wh_word, phrase, "det")  # how [many people]
         has_preposition = any(labels[word] == "case" for word in self.before[phrase])
+        opening = min(wh_word, *self.before[phrase], phrase)
         if label == "nsubj" or (label == "xcomp" and steering_role(self.supertags[wh_word]) == "wh-subject"):
             labels[phrase] = "wh-subject"
         elif label == "xcomp":
             tag = self.tags[phrase]
             self._fill(phrase, PP if tag == "WRB" or has_preposition else ADJECTIVE if tag in ADJECTIVE_TAGS else NP)
+        elif label in _FRONTABLE and steering_role(self.supertags[opening]) == "asks-argument":
+            self._fill(phrase, PP)
         elif label in ("obj", "iobj") or (
             label in _FRONTABLE
             and not has_preposition
@@ -209,6 +214,8 @@ class Structure:
 
     def _fill(self, filler: int, missing: Category) -> None:
         self.labels[filler] = "filler"
+        if missing is PP:
+            self.pied_piped.add(filler)
         self._place_gap(self.heads[filler], missing, certain=True)
 
     def _stranded(self, head: int) -> int | None:

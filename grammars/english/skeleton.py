@@ -15,14 +15,15 @@ from qnlpc.ir.derivation import Derivation, Rule, Step, combination_rule, peel, 
 N, NP, PP, S, CONJ = map(category, ("N", "NP", "PP", "S", "conj"))
 ADJECTIVE = category(r"S[adj]\NP")
 
-# A modifier has twice the wires of what it modifies, so a chain of them would grow exponentially.
-_WIDEST_MODIFIED = 4
+# A modifier has twice the wires of what it modifies, so a chain of them would grow exponentially. Past these
+# widths the head takes it as an argument instead. A phrase is held to less, since its own dependents widen it further.
+_WIDEST_MODIFIED, _WIDEST_MODIFIED_BY_PHRASE = 4, 2
 _MARKS = {",": ",", ";": ";", ":": ":", "-": ":", "–": ":", "—": ":", "--": ":", "...": ":"}
 _MARKS |= dict.fromkeys("([{", "LRB") | dict.fromkeys(")]}", "RRB") | dict.fromkeys(".!?", ".")
 
 
 class Link(Enum):
-    """How a node's children are related. Most links also name one child's category."""
+    """How a node's children are related. A link may name one child's category, which is otherwise NP."""
 
     __hash__ = object.__hash__  # Enum's own is slow, and links are cache keys
 
@@ -65,17 +66,17 @@ def _without_complements(of: Category) -> tuple[Category, list[Functor]]:
     return of, layers
 
 
-def _adjective_modifier(result: Category) -> tuple[Rule, Category, Category]:
+def _adjective_modifier(result: Category, phrase: Category | None) -> tuple[Rule, Category, Category]:
     core, layers = _without_complements(result)
     if core is not ADJECTIVE:
-        return _divide(Link.MODIFIES_RIGHT, result, NP)
+        return _divide(Link.MODIFIES_RIGHT, result, phrase)
     return combination_rule(FORWARD, layers), _modifier(core, FORWARD), result
 
 
-def _verb_modifier(result: Category) -> tuple[Rule, Category, Category]:
+def _verb_modifier(result: Category, phrase: Category | None) -> tuple[Rule, Category, Category]:
     core, layers = _without_complements(result)
     if core.type not in (S.type, ADJECTIVE.type):
-        return _divide(Link.MODIFIES_LEFT, result, NP)
+        return _divide(Link.MODIFIES_LEFT, result, phrase)
     return combination_rule(BACKWARD, layers), result, _modifier(core, BACKWARD)
 
 
@@ -90,26 +91,30 @@ def _divide_gapped(link: Link, result: Category, named: Category) -> tuple[Rule,
 
 
 @lru_cache(maxsize=16384)
-def _divide(link: Link, result: Category, named: Category) -> tuple[Rule, Category, Category]:
-    """Return the rule and the children's categories. An only child's category is given twice."""
-    too_wide = len(result.type) > _WIDEST_MODIFIED
+def _divide(link: Link, result: Category, given: Category | None) -> tuple[Rule, Category, Category]:
+    """Return the rule and the children's categories. An only child's category is given twice.
+
+    A modifier's category is `given` only if the modifier is a phrase.
+    """
+    named = given or NP
+    too_wide = len(result.type) > (_WIDEST_MODIFIED_BY_PHRASE if given else _WIDEST_MODIFIED)
     match link:
         case Link.TAKES_RIGHT:
             return Rule.FA, functor(result, FORWARD, named), named
         case Link.TAKES_LEFT:
             return Rule.BA, named, functor(result, BACKWARD, named)
         case Link.MODIFIES_RIGHT if too_wide:
-            return _divide(Link.TAKES_LEFT, result, NP)
+            return _divide(Link.TAKES_LEFT, result, named)
         case Link.MODIFIES_RIGHT:
             return Rule.FA, _modifier(result, FORWARD), result
         case Link.MODIFIES_LEFT if too_wide:
-            return _divide(Link.TAKES_RIGHT, result, NP)
+            return _divide(Link.TAKES_RIGHT, result, named)
         case Link.MODIFIES_LEFT:
             return Rule.BA, result, _modifier(result, BACKWARD)
         case Link.MODIFIES_ADJECTIVE:
-            return _adjective_modifier(result)
+            return _adjective_modifier(result, given)
         case Link.MODIFIES_VERB:
-            return _verb_modifier(result)
+            return _verb_modifier(result, given)
         case Link.CONJOINS if isinstance(result, Atom):
             return _divide(Link.TAKES_RIGHT, result, result)
         case Link.CONJOINS if isinstance(result, Functor):
@@ -133,7 +138,7 @@ class Skeleton:
         self.words = words
         self.first = list(range(len(words)))
         self.last = self.first.copy()
-        self._links: list[tuple[Link, Category, int, int]] = []
+        self._links: list[tuple[Link, Category | None, int, int]] = []
 
     def wrap(self, link: Link, child: int, named: Category) -> int:
         self._links.append((link, named, child, -1))
@@ -141,7 +146,7 @@ class Skeleton:
         self.last.append(self.last[child])
         return len(self.last) - 1
 
-    def join(self, link: Link, left: int, right: int, named: Category = NP) -> int:
+    def join(self, link: Link, left: int, right: int, named: Category | None = None) -> int:
         """Join two nodes. Words between them are punctuation, which the left one absorbs."""
         first, last = self.first, self.last
         if last[left] + 1 != first[right]:

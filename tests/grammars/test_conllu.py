@@ -228,3 +228,30 @@ def test_the_network_gives_a_tree_its_supertags():
 def test_that_after_a_noun_opens_its_relative_clause():
     tree = "mice/NNS/0/root that/DT/3/det owl/NN/4/nsubj hunts/VBZ/1/acl:relcl"
     assert categories(converted(tree)) == r"N (NP\NP)/(S[dcl]/NP) N (S[dcl]\NP)/NP"
+
+
+@pytest.mark.parametrize(
+    ("tree", "first_supertag", "expected"),
+    [
+        ("where/WRB/4/advmod", "s:wq/(s:q/pp)", r"S[wq]/(S[q]/PP) (S[q]/(S[b]\NP))/NP NP (S[b]\NP)/PP"),
+        ("why/WRB/4/advmod", "s:wq/s:q", r"S[wq]/S[q] (S[q]/(S[b]\NP))/NP NP S[b]\NP"),
+        (
+            "with/IN/2/case whom/WP/5/obl",
+            "(s:wq/(s:q/pp))/(s:wq/(s:q/np))",
+            r"(S[wq]/(S[q]/PP))/(S[wq]/(S[q]/NP)) S[wq]/(S[q]/NP) (S[q]/(S[b]\NP))/NP NP (S[b]\NP)/PP",
+        ),
+    ],
+)
+def test_a_question_may_ask_for_its_verbs_prepositional_phrase(tree, first_supertag, expected):
+    verb = len(tree.split()) + 3
+    rows = [word.split("/") for word in f"{tree} do/VBP/{verb}/aux you/PRP/{verb}/nsubj live/VB/0/root".split()]
+    assert categories(read(conllu(rows, f"Supertag={first_supertag}"))) == expected
+
+
+def test_lets_makes_a_whole_sentence():
+    assert categories(converted("Let/VB/0/root 's/PRP/1/obj go/VB/1/xcomp")) == r"(S[dcl]/(S[b]\NP))/NP NP S[b]\NP"
+
+
+def test_a_phrase_that_would_modify_an_adverb_is_its_argument():
+    tree = "owls/NNS/2/nsubj fly/VBP/0/root at/IN/4/case least/JJS/5/obl twice/RB/2/advmod"
+    assert categories(converted(tree)) == rf"N S[dcl]\NP PP/NP NP ({VP}\{VP})\PP"
