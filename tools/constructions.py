@@ -66,6 +66,7 @@ class Constructions:
     def __init__(self, vocabulary: Vocabulary, random: Random) -> None:
         self.words, self.random = vocabulary, random
         self.bareness = 0.0  # the chance, in this sentence, that a noun has no determiner
+        self.is_inflected = True  # some corpora give every verb in its dictionary form: "device that detect planet"
         self._kinds: dict[Callable[[], Sentence], float] = {
             self._statement: 38, self._imperative: 9, self._two_clauses: 7, self._polar_question: 7,
             self._wh_question: 4, self._kind_question: 2, self._exclamation: 3, self._quotation: 4,
@@ -74,6 +75,7 @@ class Constructions:
 
     def draw(self) -> Sentence:
         self.bareness = self.random.choice([0.1, 0.4, 1.0])
+        self.is_inflected = self.bareness < 1 or self._chance(0.85)
         [kind] = self.random.choices(list(self._kinds), list(self._kinds.values()))
         return kind()
 
@@ -170,7 +172,8 @@ class Constructions:
         return single(form, tag) if form else None
 
     def _tensed(self, verb: str, subject: Sentence, *, is_past: bool) -> Sentence:
-        present = single(verb, "VBP") if _is_plural(subject) else single(with_s(verb), "VBZ")
+        is_bare = _is_plural(subject) or not self.is_inflected
+        present = single(verb, "VBP") if is_bare else single(with_s(verb), "VBZ")
         return (is_past and self._form(verb, "VBD")) or present
 
     def _be(self, subject: Sentence) -> Sentence:
