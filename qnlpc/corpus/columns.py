@@ -118,9 +118,8 @@ def choose_columns(columns: list[Column], layout: Layout) -> Choice:
     text = _asked(columns, layout.text_column, "--text-column")
     second = _asked(columns, layout.second_column, "--second-column")
     label = [_one(columns, layout.label_column, "--label-column")] if layout.label_column else []
-    for column in _named(columns, _TEXT_NAMES[:1]):
-        if not (column.values or text):
-            raise InputError(f"{column} is empty; give --text-column if another holds the text")
+    if not text:
+        _refuse_empty_text(columns)
 
     speaker = [_one(columns, layout.speaker_column, "--speaker-column")] if layout.speaker_column else []
     dialogue = _asked(columns, layout.dialogue_column, "--dialogue-column")
@@ -139,6 +138,14 @@ def choose_columns(columns: list[Column], layout: Layout) -> Choice:
     text = text or _texts(free(), 1, of_pair=False)
     chosen = None if layout.labelled is False else label[0] if label else _label(free(), layout)
     return Choice(text, second, chosen, next(iter(speaker), None), dialogue)
+
+
+def _refuse_empty_text(columns: list[Column]) -> None:
+    """An empty column of comments is usual beside the text, so under such a name it counts only if no other will do."""
+    has_other = any(each.values and (each.prose or _named([each], _TEXT_NAMES)) for each in columns)
+    for column in _named(columns, _TEXT_NAMES[: 1 if has_other else None]):
+        if not column.values:
+            raise InputError(f"{column} is empty; give --text-column if another holds the text")
 
 
 def _asked(columns: list[Column], names: str | None, option: str) -> list[Column]:

@@ -265,6 +265,18 @@ def test_the_reader_says_what_it_took_and_what_looks_wrong():
     ]
 
 
+@pytest.mark.parametrize("name", ["text", "Utterance", "review", "headline"])
+def test_names_are_not_taken_for_the_text_when_its_column_is_empty(name):
+    rows = [("who", name, "label"), *[(text.split()[0], "", label) for text, label in ROWS]]
+    with pytest.raises(QnlpcError, match=f"column '{name}' is empty"):
+        read("t.csv", table(rows), labelled=True)
+
+
+def test_an_empty_column_of_comments_is_passed_over():
+    rows = [("story", "comments", "label"), *[(text, "", label) for text, label in ROWS]]
+    assert labelled("t.csv", table(rows), labelled=True) == ROWS
+
+
 def test_a_line_that_lost_its_label_fails_alone():
     reporter = TolerantReporter()
     assert labelled("t.txt", each("{label} {text}", NUMBERED) + "owls doze\n", reporter, labelled=True) == NUMBERED
