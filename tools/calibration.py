@@ -13,14 +13,14 @@ from qnlpc.grammars.parsers import PARSERS
 
 def _weights(verdicts: list[Verdict]) -> list[float]:
     regression = LogisticRegression(C=3, fit_intercept=False, max_iter=1000)
-    regression.fit([each.found.evidence() for each in verdicts], [each.is_right for each in verdicts])
+    regression.fit([each.found.evidence().features() for each in verdicts], [each.is_right for each in verdicts])
     return [round(weight, 3) for weight in regression.coef_[0].tolist()]
 
 
 def fitted(verdicts: list[Verdict]) -> dict[str, list[float]]:
     """Long lines are few and mostly wrong, so their weights are fitted to all lines, less what only short ones have."""
-    plain = [each._replace(found=each.found._replace(agreement=None)) for each in verdicts]
-    return {"short": _weights([each for each in verdicts if each.found.agreement is not None]), "long": _weights(plain)}
+    plain = [each._replace(found=each.found._replace(odds=None)) for each in verdicts]
+    return {"short": _weights([each for each in verdicts if each.found.odds is not None]), "long": _weights(plain)}
 
 
 def calibrate(folder: Path, ud: list[Sentence], pmb: list[Sentence]) -> None:

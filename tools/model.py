@@ -1,4 +1,4 @@
-"""The parsers' network in torch. `qnlpc.grammars.english.network` runs the same one in NumPy."""
+"""The parsers' network in torch. `qnlpc.grammars.english.network` runs the same one without it."""
 
 import json
 import math
@@ -10,8 +10,11 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from qnlpc.grammars.english.layers.stack import INPUT_SHRINKAGE, OUTPUT_BLOCK
+
 LONGEST_DISTANCE = 24
 _LSTM_PARTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+_WAYS = ("", "_reverse")
 _MASK_POOL = 1 << 23
 
 
@@ -48,6 +51,12 @@ def dropped(values: Tensor, rate: float, is_training: bool) -> Tensor:
     return values * _masks(rate, values.dtype)[start : start + size].view(values.shape)
 
 
+def quantised(name: str, rows: Tensor) -> dict[str, Tensor]:
+    """A matrix as bytes, with the size of a step for each row."""
+    scale = rows.abs().amax(-1).clamp(min=1e-12) / 127
+    return {f"{name}.weight": (rows / scale[..., None]).round().to(torch.int8), f"{name}.scale": scale}
+
+
 class Front(nn.Module):
     """Turns sentences of one length into [sentence, word, feature] vectors."""
 
@@ -76,13 +85,16 @@ class Model(nn.Module):
     def _drop(self, values: Tensor, share: float = 1.0) -> Tensor:
         return dropped(values, share * self.shape.dropout, self.training)
 
-    def forward(self, sentences: list[tuple[str, ...]], heads: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Score sentences of one length. The root is its own head; labels are for `heads`."""
+    def forward(self, sentences: list[tuple[str, ...]]) -> Tensor:
+        """The [sentence, word, feature] states of sentences of one length."""
         states = self.front(sentences).transpose(0, 1).contiguous()
         for depth, layer in enumerate(self.layers):
             outputs, _ = layer(self._drop(states))
             states = states + outputs if depth else outputs
-        states = self._drop(states.transpose(0, 1).contiguous())
+        return self._drop(states.transpose(0, 1).contiguous())
+
+    def scores(self, states: Tensor, heads: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Score heads, labels, tags and supertags. The root is its own head; labels are for `heads`."""
         arc, label = self.shape.arc, self.shape.label
         dependent, governor, label_own, label_head = self.roles(states).split([arc, arc, label, label], -1)
         query = self.query(self._drop(dependent.relu(), 0.6))
@@ -96,20 +108,27 @@ class Model(nn.Module):
         return arcs, labels, self.tags(states), self.supertags(states)
 
     @torch.no_grad()
-    def export(self, path: Path, **notes: object) -> None:
+    def export(self, path: Path) -> None:
         """Write the weights as the NumPy network reads them."""
         tensors, about = self.front.exported()
         tensors["distances"] = self.distances
-        for name in ("roles", "query", "labels", "tags", "supertags"):
+        for name in ("query", "labels"):
             linear = getattr(self, name)
             tensors |= {f"{name}.weight": linear.weight.T, f"{name}.bias": linear.bias}
+        tensors = {name: tensor.half() if "pieces" not in name else tensor for name, tensor in tensors.items()}
         for depth, layer in enumerate(self.layers):
-            own = dict(layer.named_parameters())
-            ways = [[own[f"{name}_l0{way}"] for name in _LSTM_PARTS] for way in ("", "_reverse")]
-            tensors[f"lstm{depth}"] = torch.stack([torch.column_stack([x, h, a + b]) for x, h, a, b in ways])
-        about = {"licence": "CC-BY-SA-4.0", **self.inventory._asdict(), **about, **notes}
+            x, h, a, b = (torch.stack([getattr(layer, f"{part}_l0{way}") for way in _WAYS]) for part in _LSTM_PARTS)
+            tensors |= quantised(f"lstm{depth}", torch.cat([x if depth else x * INPUT_SHRINKAGE, h], 2)) | {
+                f"lstm{depth}.bias": a + b
+            }
+        top = torch.cat(
+            [torch.column_stack([each.weight, each.bias]) for each in (self.roles, self.tags, self.supertags)]
+        )
+        top = nn.functional.pad(top, (0, 0, 0, -len(top) % OUTPUT_BLOCK))
+        tensors |= quantised("top", top[:, :-1]) | {"top.bias": top[:, -1]}
+        about = {"licence": "CC-BY-SA-4.0", "layers": len(self.layers), **self.inventory._asdict(), **about}
         save_file(
-            {name: tensor.detach().half().contiguous() for name, tensor in tensors.items()},
+            {name: tensor.detach().contiguous() for name, tensor in tensors.items()},
             path,
             {"about": json.dumps(about, separators=(",", ":"))},
         )

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
-from model import Front, dropped
+from model import Front, dropped, quantised
 from safetensors import safe_open
 from torch import Tensor, nn
 
 from qnlpc.grammars.english.features import NO_PIECE, SPELLING_ROWS, word_features
 
 BERT = "google-bert/bert-base-uncased"
+_HIDDEN = 512
 _SPLIT_SHARE = 0.04  # of long words, which are shown in pieces as a rare word would be
 
 
@@ -46,7 +47,7 @@ class PieceFront(Front):
         table = table - table.mean(0)
         # BERT's embeddings stay frozen, so pieces unseen in training move with the seen ones.
         self.pretrained = (0.5 * table / table.std(1, keepdim=True)).bfloat16()
-        self.shrink = nn.Sequential(nn.Linear(table.shape[1], 384), nn.ReLU(), nn.Linear(384, size))
+        self.shrink = nn.Sequential(nn.Linear(table.shape[1], _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, size))
         self.stem_gate = nn.Parameter(torch.full([size], 0.5))
         self.spellings = nn.Parameter(0.02 * torch.randn(SPELLING_ROWS, size))
         self._features = _Features(self.pieces)
@@ -62,10 +63,11 @@ class PieceFront(Front):
         table = self.shrink(dropped(self.pretrained[pieces], 0.1, self.training)) * (pieces != NO_PIECE)[:, None]
         first, last = nn.functional.embedding(places, table.float()).unbind(-2)
         spelling = nn.functional.embedding_bag(features[:, 2:], self.spellings, mode="sum")
-        words = (self.stem_gate * first + last) * (draws[1] > 0.04) + spelling * (draws[2] > 0.1)
+        words = (self.stem_gate * first + last) * (draws[1] > 0.05) + spelling * (draws[2] > 0.1)
         return words.bfloat16().unflatten(0, (len(sentences), -1))
 
     def exported(self) -> tuple[dict[str, Tensor], dict[str, object]]:
         pieces = self.shrink(self.pretrained.float())
         pieces[NO_PIECE] = 0
-        return {"pieces": pieces, "stem_gate": self.stem_gate, "spellings": self.spellings}, {"pieces": self.pieces}
+        tensors = {"stem_gate": self.stem_gate, "spellings": self.spellings, **quantised("pieces", pieces)}
+        return tensors, {"pieces": self.pieces}

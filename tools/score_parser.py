@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from scoring import Verdict, against_trees
+from sklearn.metrics import precision_recall_curve
 from treebanks import UD_DEV, read_ud
 
 from qnlpc.grammars.english import EnglishParser
@@ -51,10 +52,16 @@ def print_arcs(verdicts: list[Verdict]) -> None:
 
 
 def print_doubt(parser: EnglishParser, verdicts: list[Verdict]) -> None:
-    judged = [(each.found.confidence(parser.calibration), each.is_right) for each in verdicts if 3 <= each.words <= 12]
+    judged = [
+        (each.found.evidence().confidence(parser.calibration), each.is_right)
+        for each in verdicts
+        if 3 <= each.words <= 12
+    ]
     print("Wrong diagrams of 3 to 12 words that are marked:", share(c < DOUBTFUL_BELOW for c, ok in judged if not ok))
     print("Marked ones that are wrong:", share(not ok for c, ok in judged if c < DOUBTFUL_BELOW))
-    judged = [(each.found.confidence(parser.calibration), each.is_right) for each in verdicts]
+    precision, recall, _ = precision_recall_curve([not ok for _, ok in judged], [-c for c, _ in judged])
+    print(f"Wrong ones that some threshold marks, at 70% precision: {recall[precision >= 0.7].max():.1%}")
+    judged = [(each.found.evidence().confidence(parser.calibration), each.is_right) for each in verdicts]
     for fifth in range(5):
         print(f"Right at a confidence from {fifth / 5}:", share(ok for c, ok in judged if min(4, int(5 * c)) == fifth))
 

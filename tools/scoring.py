@@ -30,7 +30,7 @@ def _best(parser: EnglishParser, sentences: list[Sentence]) -> list[Candidate]:
 
 def _gold_tree(sentence: Sentence) -> DependencyTree | None:
     """None where a punctuation mark is a head, since the conversion has no place for that."""
-    forms, _, tags, heads, labels, _ = map(list, zip(*sentence))
+    forms, _, tags, heads, labels, *_ = map(list, zip(*sentence))
     if any(is_mark(forms[word] if head == ROOT else forms[head]) for word, head in enumerate(heads)):
         return None
     labels = ["punct" if is_mark(f) else "discourse" if label == "punct" else label for f, label in zip(forms, labels)]

@@ -5,7 +5,8 @@ every word its gold type is kept. These trees teach questions and short statemen
 """
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from treebanks import Sentence, Word
@@ -13,6 +14,7 @@ from treebanks import Sentence, Word
 from qnlpc.grammars.english.analysis import Analyser, Analysis, Search, batches
 from qnlpc.grammars.english.conversion import convert
 from qnlpc.grammars.english.dependencies import DependencyTree, is_mark
+from qnlpc.grammars.english.layers.stack import Bytes
 from qnlpc.grammars.english.network import ContextNetwork, Encoding, Floats, Indices
 from qnlpc.grammars.english.restructuring import AUXILIARIES, VERB_TAGS
 from qnlpc.grammars.english.supertags import acceptable_types
@@ -58,8 +60,17 @@ def _corrected(tag: str, word: Word) -> str:
     return tag if tag in fitting else fitting[0]
 
 
-def _is_sensible(tree: DependencyTree) -> bool:
+def _unusual_labels(treebank: list[Sentence]) -> Callable[[str, str], bool]:
+    """A test of whether a common word hardly ever has a label, as `not` is hardly ever a conjunction."""
+    uses = Counter((word.form.lower(), word.label) for sentence in treebank for word in sentence)
+    totals = Counter(word.form.lower() for sentence in treebank for word in sentence)
+    return lambda form, label: totals[form] >= 150 and uses[form, label] < min(10, totals[form] / 100)
+
+
+def _is_sensible(tree: DependencyTree, is_unusual: Callable[[str, str], bool]) -> bool:
     """Noise can hit on the right types for the wrong reason, such as a preposition for a copula."""
+    if any(label != "punct" and is_unusual(word.lower(), label) for word, label in zip(tree.words, tree.labels)):
+        return False
     return all(
         tag in VERB_TAGS if label in AUXILIARIES else tag not in ("VBZ", "VBP", "VBD") or label in _CLAUSAL
         for tag, label in zip(tree.tags, tree.labels)
@@ -83,10 +94,10 @@ def _with_tree(sentence: Sentence, tree: DependencyTree) -> Sentence:
     ]
 
 
-def _fitting(sentence: Sentence, analyses: list[Analysis]) -> Sentence | None:
+def _fitting(sentence: Sentence, analyses: list[Analysis], is_unusual: Callable[[str, str], bool]) -> Sentence | None:
     for tree, *_ in sorted(analyses, key=lambda analysis: -sum(analysis.scores)):
         tree.tags[:] = map(_corrected, tree.tags, sentence)
-        is_sound = tree.labels.count("root") == 1 and _is_sensible(tree)
+        is_sound = tree.labels.count("root") == 1 and _is_sensible(tree, is_unusual)
         if is_sound and agrees(sentence, convert(tree, [word.supertag or "" for word in sentence])):
             return _with_tree(sentence, tree)
     return None
@@ -97,24 +108,27 @@ def _analysers(network: ContextNetwork, sentences: list[Sentence]) -> Iterator[t
     return ((batch, Analyser(network, [lines[index] for index in batch])) for batch in batches(lines))
 
 
-def with_gold_types(network: NoisyNetwork, sentences: list[Sentence]) -> list[Sentence]:
-    """Return PMB sentences in order, with a tree wherever one was found."""
-    labelled = sentences.copy()
+def with_gold_types(network: NoisyNetwork, sentences: list[Sentence], treebank: list[Sentence]) -> list[Sentence]:
+    """Return PMB sentences in order, with a tree wherever one was found that the `treebank` makes plausible."""
+    labelled, is_unusual = sentences.copy(), _unusual_labels(treebank)
     for batch, analyser in _analysers(network, sentences):
         waiting = {line: [analyser.best(line)] for line in range(len(batch))}
         for network.temperature in [*TEMPERATURES, 0.0]:
-            found = {line: _fitting(sentences[batch[line]], analyses) for line, analyses in waiting.items()}
+            found = {line: _fitting(sentences[batch[line]], analyses, is_unusual) for line, analyses in waiting.items()}
             for line, sentence in found.items():
                 labelled[batch[line]] = sentence or sentences[batch[line]]
             waiting = analyser.rivals({line: _SEARCH for line, sentence in found.items() if not sentence})
     return labelled
 
 
-def labelled_by(network: ContextNetwork, sentences: list[Sentence]) -> list[Sentence]:
-    """Give single sentences of whole words the network's supertags, and its trees where they have none."""
-    labelled = []
+def labelled_by(network: ContextNetwork, sentences: list[Sentence]) -> tuple[list[Sentence], list[Bytes]]:
+    """Give single sentences of whole words the network's supertags, and its trees where they have none.
+
+    Each sentence's states are returned too.
+    """
+    labelled, states = [], []
     for batch, analyser in _analysers(network, sentences):
-        best = network.supertag_scores(analyser.encoding).argmax(1)
+        best = analyser.encoding.supertag_scores.argmax(1)
         for line, index in enumerate(batch):
             if not (rows := analyser.rows(line)):
                 continue
@@ -125,4 +139,6 @@ def labelled_by(network: ContextNetwork, sentences: list[Sentence]) -> list[Sent
                 word if is_mark(word.form) else word._replace(supertag=network.supertags[next(supertags)])
                 for word in sentence
             ])  # fmt: skip
-    return labelled
+            start = rows[0] - [is_mark(word.form) for word in sentence].index(False)
+            states.append(analyser.encoding.states[start : rows[-1] + 1].copy())
+    return labelled, states

@@ -6,6 +6,7 @@ The large parser comes first. It then labels plain text, from which the default 
 import argparse
 import gc
 import re
+import shutil
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +17,7 @@ import torch
 from augmentation import restyled
 from calibration import calibrate
 from curriculum import LONGEST_SENTENCE, Curriculum, Mixture
+from distillation import Teacher, numbered
 from encoder_front import EncoderFront
 from fitting import Schedule, fit, shown
 from model import Inventory, Model, Shape
@@ -31,10 +33,14 @@ HEAD_SCHEDULE = Schedule(epochs=14, batch_words=800, peak_rate=2e-3, weight_deca
 ADAPTER_DROPOUT = 0.15
 ADAPTER_SCHEDULE = Schedule(epochs=2, batch_words=500, peak_rate=6e-4, weight_decay=0.02)
 ADAPTER_MIXTURE = Mixture(embellished=0.12, fragments=800, generated=10_000, pmb=7500)
+GOLD_SCHEDULE = Schedule(epochs=4, batch_words=700, peak_rate=7e-4, weight_decay=0.02)
+GOLD_MIXTURE = Mixture(embellished=0.1, fragments=600, generated=7000, pmb=11_000)
+POLISH_SCHEDULE = Schedule(epochs=6, batch_words=700, peak_rate=6e-4, weight_decay=0.02)
+POLISH_MIXTURE = Mixture(embellished=0.1, fragments=200, generated=3000, pmb=15_000, ud=0.35)
 
-DEFAULT = Shape(word=128, state=80, layers=3, arc=96, label=64, dropout=0.12)
-DEFAULT_SCHEDULE = Schedule(epochs=61, batch_words=2000, peak_rate=4e-3, weight_decay=0.04, muon=True)
-DEFAULT_MIXTURE = Mixture(embellished=0.2, fragments=1200, generated=14_000, pmb=8000, text=45_000, grafted=0.3)
+DEFAULT = Shape(word=192, state=128, layers=4, arc=128, label=80, dropout=0.17)
+DEFAULT_SCHEDULE = Schedule(epochs=80, batch_words=3000, peak_rate=3.5e-3, weight_decay=0.05, muon=True)
+DEFAULT_MIXTURE = Mixture(embellished=0.2, fragments=1200, generated=12_000, pmb=7500, text=45_000, grafted=0.4)
 
 
 class Training:
@@ -43,7 +49,8 @@ class Training:
     def __init__(self, data: Path, work: Path) -> None:
         self.data, self.work = data, work
         self.ud, self.ud_held_out = read_ud_training(data)
-        self.pmb, self.pmb_held_out = read_pmb(data)
+        self.gold, self.silver, self.pmb_held_out = read_pmb(data)
+        self.pmb = self.gold + self.silver
         self.held_out = self.ud_held_out + self.pmb_held_out
         self.inventory = Inventory(self._common("tag", 5), self._common("supertag", 15), self._common("label", 5))
         self.known = {*bert_pieces()[0], *re.findall(r"\b[a-z]+\b", (data / PMB_TEXT).read_text(encoding="utf-8"))}
@@ -62,10 +69,25 @@ class Training:
         model.export(weights := self.work / f"{name}.safetensors")
         return weights
 
-    def _fit(self, model: Model, draw: Callable[[Random], list[Sentence]], schedule: Schedule) -> None:
-        fit(model, draw, self.held_out, schedule, lambda: model.export(self.work / "latest.safetensors"))
+    def _fit(
+        self, model: Model, draw: Callable[[Random], list[Sentence]], schedule: Schedule, teacher: Teacher | None = None
+    ) -> None:
+        fit(model, draw, self.held_out, schedule, lambda: model.export(self.work / "latest.safetensors"), teacher)
 
-    def large(self, output: Path) -> NoisyNetwork:
+    def _adapt(self, name: str, model: Model, pmb: list[Sentence], mixture: Mixture, schedule: Schedule) -> Path:
+        def train() -> None:
+            trees = with_gold_types(self._network(model), pmb, self.ud)
+            curriculum = Curriculum(mixture, self.ud, trees, [], self.known)
+            self._fit(model, curriculum.draw, schedule)
+
+        return self._stage(name, model, train)
+
+    def _network(self, large: Model) -> NoisyNetwork:
+        """The large parser as it stands."""
+        large.export(weights := self.work / "labeller.safetensors")
+        return NoisyNetwork(weights, lambda sentences: [each.numpy() for each in large.front.encode(sentences)])
+
+    def teacher(self) -> Model:
         torch.manual_seed(0)
         model = Model(self.inventory, front := EncoderFront(LARGE.word), LARGE)
 
@@ -77,28 +99,31 @@ class Training:
             self._fit(model, lambda _: fixed, HEAD_SCHEDULE)
             front.remembered = None
 
-        def network(weights: Path) -> NoisyNetwork:
-            return NoisyNetwork(weights, lambda sentences: [each.numpy() for each in front.encode(sentences)])
-
-        self.pmb = with_gold_types(network(self._stage("head", model, train_head)), self.pmb)
+        self._stage("head", model, train_head)
         model.shape = LARGE._replace(dropout=ADAPTER_DROPOUT)
-        curriculum = Curriculum(ADAPTER_MIXTURE, self.ud, self.pmb, [], self.known)
-        weights = self._stage("adapter", model, lambda: self._fit(model, curriculum.draw, ADAPTER_SCHEDULE))
-        output.write_bytes(weights.read_bytes())
-        return network(weights)
+        self._adapt("adapter", model, self.pmb, ADAPTER_MIXTURE, ADAPTER_SCHEDULE)
+        # The silver derivations follow other conventions, above all for prepositions, so they are left out from here.
+        self._adapt("gold", model, self.gold, GOLD_MIXTURE, GOLD_SCHEDULE)
+        return model
 
-    def default(self, teacher: NoisyNetwork, output: Path) -> None:
+    def large(self, teacher: Model) -> Path:
+        """Which prepositions a verb takes is learnt word by word, so the bank has most of the last stage."""
+        return self._adapt("large", teacher, self.gold, POLISH_MIXTURE, POLISH_SCHEDULE)
+
+    def default(self, teacher: Model) -> Path:
         torch.manual_seed(0)
         model = Model(self.inventory, PieceFront(DEFAULT.word), DEFAULT)
 
         def train() -> None:
-            pmb = [each for each in self.pmb if each[0].head is not None]
-            pmb += with_gold_types(teacher, [each for each in self.pmb if each[0].head is None])
-            text = labelled_by(teacher, read_text(self.data, self.pmb + self.pmb_held_out))
-            curriculum = Curriculum(DEFAULT_MIXTURE, labelled_by(teacher, self.ud), pmb, text, self.known)
-            self._fit(model, curriculum.draw, DEFAULT_SCHEDULE)
+            labeller = self._network(teacher)
+            ud, ud_states = labelled_by(labeller, self.ud)
+            text, text_states = labelled_by(labeller, read_text(self.data, self.gold + self.pmb_held_out))
+            both, states = numbered(ud + text, ud_states + text_states)
+            pmb = with_gold_types(labeller, self.gold, self.ud)
+            curriculum = Curriculum(DEFAULT_MIXTURE, both[: len(ud)], pmb, both[len(ud) :], self.known)
+            self._fit(model, curriculum.draw, DEFAULT_SCHEDULE, Teacher(teacher, states, 2 * DEFAULT.state))
 
-        output.write_bytes(self._stage("default", model, train).read_bytes())
+        return self._stage("default", model, train)
 
 
 def main() -> None:
@@ -118,7 +143,9 @@ def main() -> None:
         for folder in (work, options.output):
             folder.mkdir(parents=True, exist_ok=True)
         training = Training(options.data, work)
-        training.default(training.large(options.output / LARGE_WEIGHTS.name), options.output / WEIGHTS.name)
+        teacher = training.teacher()
+        shutil.copyfile(training.default(teacher), options.output / WEIGHTS.name)
+        shutil.copyfile(training.large(teacher), options.output / LARGE_WEIGHTS.name)
     calibrate(options.output, training.ud_held_out, training.pmb_held_out)
 
 

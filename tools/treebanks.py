@@ -29,6 +29,7 @@ class Word(NamedTuple):
     head: int | None = None
     label: str | None = None
     supertag: str | None = None
+    row: int | None = None  # of the large parser's state for it
 
 
 Sentence = list[Word]
@@ -85,15 +86,16 @@ def _is_excluded(key: str) -> bool:
     return f"{crc32(key.encode()):08x}" in _excluded()
 
 
-def read_pmb(data: Path) -> tuple[list[Sentence], list[Sentence]]:
-    """Return distinct sentences for training, and a tenth of the gold ones for choosing a model."""
+def read_pmb(data: Path) -> tuple[list[Sentence], list[Sentence], list[Sentence]]:
+    """Return distinct gold and silver sentences for training, and a tenth of the gold ones for calibration."""
     gold = [[(row[0], row[4]) for row in _rows(b)] for b in _blocks(data / PMB)]
     older = [[(row[1], row[5]) for row in _rows(block)] for block in _blocks(data / OLDER_PMB)]
     silver = [
         [(form.replace("\\", ""), supertag) for supertag, form in _SILVER_WORD.findall(block)]
         for block in _blocks(data / SILVER_PMB)
     ]
-    training: list[Sentence] = []
+    checked: list[Sentence] = []
+    unchecked: list[Sentence] = []
     held_out: list[Sentence] = []
     seen = set()
     for index, tagged in enumerate(gold + older + silver):
@@ -102,8 +104,8 @@ def read_pmb(data: Path) -> tuple[list[Sentence], list[Sentence]]:
         if key and key not in seen and not _is_excluded(key):
             seen.add(key)
             is_held_out = index < len(gold) and crc32(key.encode()) % 10 == 0
-            (held_out if is_held_out else training).append(sentence)
-    return training, held_out
+            (held_out if is_held_out else checked if index < len(gold) + len(older) else unchecked).append(sentence)
+    return checked, unchecked, held_out
 
 
 def read_text(data: Path, labelled: list[Sentence]) -> list[Sentence]:

@@ -16,7 +16,7 @@ from qnlpc.grammars.english.network import Floats, Indices, ParserNetwork
 from qnlpc.grammars.english.restructuring import STEERING_TAGS
 
 LONGEST_SENTENCE = 120  # decoding is cubic, so a longer one is cut
-_BATCH_WORDS = 8192
+_BATCH_WORDS = 4096
 _BATCH_ARCS = 1 << 20
 _ENDINGS = frozenset(".!?")
 _CLOSERS = frozenset({'"', "”", "’", "''", ")", "]"})
@@ -96,7 +96,7 @@ def likeliest_supertags(network: ParserNetwork, trees: Sequence[DependencyTree])
     found = [[""] * len(tree.words) for tree in trees]
     for batch in batches([tree.words for tree in trees]):
         shown = sorted(((as_shown(trees[line].words), line) for line in batch), key=lambda each: -len(each[0]))
-        best = iter(network.supertag_scores(network.encode([words for words, _ in shown])).argmax(1).tolist())
+        best = iter(network.encode([words for words, _ in shown]).supertag_scores.argmax(1).tolist())
         for words, line in shown:
             for word, supertag in zip(range(len(words)), best):
                 found[line][word] = network.supertags[supertag] if trees[line].tags[word] in STEERING_TAGS else ""

@@ -1,12 +1,12 @@
-"""Choose among a line's analyses by the derivations that they give, and say how sure the choice is."""
+"""Choose among a line's analyses by the derivations that they give."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
 from qnlpc.grammars.english.analysis import Analyser, Analysis, Search
+from qnlpc.grammars.english.confidence import Evidence, Rivals, unrivalled_odds
 from qnlpc.grammars.english.conversion import convert
 from qnlpc.grammars.english.skeleton import S
 from qnlpc.grammars.english.supertags import agreement
@@ -22,45 +22,36 @@ _CATEGORY = itemgetter(1)
 # In nats, beside the network's log probabilities.
 _AGREEMENT_WEIGHT = 0.4
 _COST_OF_GLUE = 3.0
-_COST_OF_MONSTER = 2.0
+_COST_OF_MONSTER = 4.0
 _COST_OF_OTHER_ROOT = 2.0
 _COST_OF_OTHER_PHRASE = 5.0  # where S is wanted many lines are fragments, but a corpus of phrases has few strays
 
-_NARROWEST_MARGIN, _WIDEST_MARGIN = 1.0, 3.0
+_SURE = -0.2  # A line that is likelier than this, and whose derivation loses little, needs no rivals.
+_NEARBY = Search(changes=3, main_verbs=0, margin=3.0)
 _FOR_A_SENTENCE = Search(changes=0, main_verbs=2, margin=_COST_OF_OTHER_ROOT)
 _FOR_A_PHRASE = Search(changes=8, main_verbs=0, margin=_COST_OF_OTHER_PHRASE)
 _FOR_ALL_READINGS = Search(changes=16, main_verbs=3, margin=9.0)
 
 
 class Candidate(NamedTuple):
-    """An analysis and its derivation. `agreement` is that with the supertags, for a short line."""
+    """An analysis and its derivation. A short line also has its `agreement` with the supertags, and its `odds`."""
 
     analysis: Analysis
     derivation: Derivation
     agreement: float | None = None
+    odds: float | None = None
 
     def merit(self, root: Category | None) -> float:
         return (
             sum(self.analysis.scores)
             + _AGREEMENT_WEIGHT * (self.agreement or 0)
             - _COST_OF_GLUE * self.derivation.glued
-            - _COST_OF_MONSTER * any(map(_is_monster, map(_CATEGORY, self.derivation.steps)))
+            - _COST_OF_MONSTER * _has_monster(self.derivation)
             - _root_search(root).margin * _has_other_root(self.derivation, root)
         )
 
-    def evidence(self) -> list[float]:
-        """What the confidence is a logistic function of."""
-        scores = self.analysis.scores
-        total = min(sum(scores), -1e-4)
-        odds = total - math.log(-math.expm1(total))
-        length = math.log(len(self.derivation.words))
-        return [1, odds, math.sqrt(-scores[0]), math.sqrt(-(self.agreement or 0)), length]
-
-    def confidence(self, calibration: Mapping[str, Sequence[float]]) -> float:
-        """The chance that the whole diagram is right, to two places, so that rounding in the network does not show."""
-        weights = calibration["long" if self.agreement is None else "short"]
-        odds = sum([weight * value for weight, value in zip(weights, self.evidence(), strict=True)])
-        return round(0.5 + 0.5 * math.tanh(odds / 2), 2)
+    def evidence(self) -> Evidence:
+        return Evidence(sum(self.analysis.scores), len(self.derivation.words), self.odds)
 
 
 def _root_search(root: Category | None) -> Search:
@@ -85,17 +76,20 @@ def _is_monster(of: Category) -> bool:
     return len(of.type) > _WIDEST_TYPE and of.type != _INTENSIFIER.type
 
 
-def _search(first: Candidate) -> Search | None:
-    """A rival is less likely than the first analysis, so it can win only by what that one's derivation loses."""
+def _has_monster(derivation: Derivation) -> bool:
+    return any(map(_is_monster, map(_CATEGORY, derivation.steps)))
+
+
+def _needs_rivals(first: Candidate) -> bool:
+    """A rival can win only by what the first derivation loses, but a short line's rivals also measure its doubt."""
+    if first.agreement is None:
+        return _has_monster(first.derivation)
     likelihood = sum(first.analysis.scores)
-    margin = min(likelihood - first.merit(None), _WIDEST_MARGIN)
-    if margin < _NARROWEST_MARGIN or likelihood > -math.exp(-margin):
-        return None
-    return Search(changes=3, main_verbs=0, margin=margin)
+    return likelihood < _SURE or first.merit(None) < likelihood - 1
 
 
 def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = False) -> list[list[Candidate]]:
-    """Each line's candidates, the best first.
+    """Each line's candidates, the best first. Only with `all_readings` are the others sure to be there.
 
     A `root` changes only those lines that would not have it, and `all_readings` never changes the best.
     """
@@ -111,11 +105,21 @@ def ranked(analyser: Analyser, root: Category | None, *, all_readings: bool = Fa
             found[line][settled:] = sorted(found[line][settled:], key=lambda each: -each.merit(wanted))
 
     _score_agreement(analyser, found, short)
-    extend({line: search for line in short if (search := _search(found[line][0]))}, None)
+    extend({line: _NEARBY for line in lines if _needs_rivals(found[line][0])}, None)
+    near = {line: found[line].copy() for line in short}
     extend({line: _root_search(root) for line in lines if _has_other_root(found[line][0].derivation, root)}, root)
     if all_readings:
         extend(dict.fromkeys(lines, _FOR_ALL_READINGS), root, settled=1)
+    for line, rivals in near.items():
+        found[line] = _with_odds(found[line] if all_readings else found[line][:1], rivals)
     return found
+
+
+def _with_odds(candidates: list[Candidate], near: list[Candidate]) -> list[Candidate]:
+    if len(near) == 1 and candidates == near:
+        return [candidates[0]._replace(odds=unrivalled_odds(_NEARBY.margin))]
+    rivals = Rivals([(each.derivation, each.merit(None)) for each in near], _NEARBY.margin)
+    return [each._replace(odds=rivals.odds(each.derivation, each.merit(None))) for each in candidates]
 
 
 def _score_agreement(analyser: Analyser, found: list[list[Candidate]], short: Mapping[int, list[int]]) -> None:

@@ -124,7 +124,7 @@ def decide(
 
     # Tags must suit the tree: what has an object is a verb, and a subject or an object is not a finite one.
     is_object, is_nominal, is_copula = tables.label_roles[:, labels] & ~is_root
-    tag_chances = probabilities(network.tag_scores(encoding, rows))
+    tag_chances = probabilities(encoding.tag_scores[rows])
     main_verb_chance = head_chances[each, word_of] * (tag_chances @ tables.is_finite.astype(np.float32))
     banned, old_tags = demanded(Kind.TAG)
     tag_chances[banned] *= 1 - tables.like_tags[old_tags]
@@ -137,7 +137,7 @@ def decide(
     main_verb_chance[is_root & tables.is_verb[tags]] = 0
 
     steering = tables.is_steering[tags].nonzero()[0]
-    supertag_chances = probabilities(network.supertag_scores(encoding, rows[steering]))
+    supertag_chances = probabilities(encoding.supertag_scores[rows[steering]])
     banned, old_supertags = demanded(Kind.SUPERTAG)
     is_kept = tables.is_steering[tags[banned]]
     supertag_chances[steering.searchsorted(banned[is_kept])] *= 1 - tables.like_supertags[old_supertags[is_kept]]

@@ -1,4 +1,4 @@
-"""The parser's neural network in NumPy: a two-way LSTM that scores heads, labels and tags."""
+"""The parser's neural network: a two-way LSTM that scores heads, labels and tags."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from qnlpc.grammars.english.features import plain_spelling, word_features
-
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
+from qnlpc.grammars.english.layers.stack import Bytes, Floats, Layer, Stack
+from qnlpc.ir.support.arrays import Indices
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 LARGE_WEIGHTS = Path(__file__).with_name("large.safetensors")
@@ -28,15 +27,9 @@ class Encoding(NamedTuple):
     keys: Floats  # of the word as a head
     label_own: Floats
     label_head: Floats
-    states: Floats
-
-
-def _for_exponentials(weights: Floats) -> Floats:
-    """Scale an LSTM's gates so that one exp serves them all, at half the cost of tanh.
-
-    sigmoid(x) = 1 / (1 + exp(-x)) and tanh(x) = 2 / (1 + exp(-2x)) - 1.
-    """
-    return weights * np.repeat(np.array([-1, -1, -2, -1], np.float32), weights.shape[1] // 4)[:, None]
+    tag_scores: Floats
+    supertag_scores: Floats
+    states: Bytes
 
 
 class ParserNetwork:
@@ -52,13 +45,19 @@ class ParserNetwork:
         self.tags: tuple[str, ...] = tuple(self.about["tags"])
         self.supertags: tuple[str, ...] = tuple(self.about["supertags"])
         self.labels: tuple[str, ...] = tuple(self.about["labels"])
-        # The table of pieces stays in half precision, because few of its rows are ever read.
-        own = [name for name in self.stored if not name.startswith(("pieces", "adapter"))]
+        # The table of pieces stays as it is stored, because few of its rows are ever read.
+        own = [name for name in self.stored if not name.startswith(("pieces", "lstm", "top", "adapter"))]
         self._weights = {name: self.stored.pop(name).astype(np.float32) for name in own}
-        self._layers = [_for_exponentials(self._weights.pop(name)) for name in sorted(own) if "lstm" in name]
+        lstm = [list(map(Layer, *self._quantised(f"lstm{depth}"))) for depth in range(self.about["layers"])]
+        self.stack = Stack(lstm, Layer(*self._quantised("top")))
+        arc, label = len(self._weights["query.weight"]), len(self._weights["labels.weight"])
+        self._cuts = np.cumsum([arc, arc, label, label, len(self.tags), len(self.supertags)])
         self._inner_labels = np.array(
             [-np.inf if label in ("root", "punct") else 0 for label in self.labels], np.float32
         )
+
+    def _quantised(self, name: str) -> list[NDArray[Any]]:
+        return [self.stored.pop(f"{name}.{part}") for part in ("weight", "scale", "bias")]
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         outputs: Floats = inputs @ self._weights[f"{name}.weight"]
@@ -70,35 +69,13 @@ class ParserNetwork:
         raise NotImplementedError
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Encoding:
-        """Encode non-empty sentences, given longest first."""
+        """Encode sentences, none of which is empty."""
         lengths = np.array([len(words) for words in sentences])
-        starts = lengths.cumsum() - lengths
-        counts = (lengths > np.arange(lengths[0])[:, None]).sum(1)
-        places = [starts[:live] + step for step, live in enumerate(counts)]
-        vectors = self.embed(sentences)
-        steps: list[tuple[Floats, ...]] = [(np.ascontiguousarray(vectors[at].T),) for at in places]
-        with np.errstate(over="ignore", under="ignore"):  # an infinite exp closes its gate, as it should
-            for depth, (forward, backward) in enumerate(self._layers):
-                outputs = list(zip(_run_lstm(forward, steps), reversed(_run_lstm(backward, steps[::-1]))))
-                if depth:  # a residual connection
-                    for output, below in zip(chain.from_iterable(outputs), chain.from_iterable(steps)):
-                        np.add(output, below, out=output)
-                steps = list(outputs)
-        states = np.empty((len(vectors), len(self._weights["roles.weight"])), np.float32)
-        for at, step in zip(places, steps):
-            states[at] = np.concatenate(step).T
-        arc_size = len(self._weights["query.weight"])
-        roles = self._linear("roles", states)
-        arcs = roles[:, : 2 * arc_size]
-        dependents, keys = np.hsplit(np.maximum(arcs, 0, out=arcs), 2)
-        label_own, label_head = np.hsplit(roles[:, 2 * arc_size :], 2)
-        return Encoding(self._linear("query", dependents), keys, label_own, label_head, states)
-
-    def tag_scores(self, encoding: Encoding, places: Indices) -> Floats:
-        return self._linear("tags", encoding.states[places])
-
-    def supertag_scores(self, encoding: Encoding, places: Indices | slice = slice(None)) -> Floats:
-        return self._linear("supertags", encoding.states[places])
+        states, outputs = self.stack.run(self.embed(sentences), lengths, self.stack.tile_for(lengths))
+        arcs = outputs[:, : self._cuts[1]]
+        np.maximum(arcs, 0, out=arcs)
+        dependents, keys, label_own, label_head, tags, supertags, _ = np.hsplit(outputs, self._cuts)
+        return Encoding(self._linear("query", dependents), keys, label_own, label_head, tags, supertags, states)
 
     def head_scores(self, encoding: Encoding, places: Indices) -> Floats:
         """Score [sentence, dependent, head] among the words at `places`; a root heads itself."""
@@ -130,7 +107,7 @@ class PieceNetwork(ParserNetwork):
         distinct = dict(zip(dict.fromkeys(every), count()))
         features = np.fromiter(chain.from_iterable(map(self._features, distinct)), np.intp)
         rows = features.reshape(len(distinct), -1).T
-        first, last = self.stored["pieces"][rows[:2]].astype(np.float32)
+        first, last = self.stored["pieces.weight"][rows[:2]] * self.stored["pieces.scale"][rows[:2], None]
         vectors: Floats = self._weights["stem_gate"] * first + last + self._weights["spellings"][rows[2:]].sum(0)
         return vectors[np.fromiter(map(distinct.__getitem__, every), np.intp, len(every))]
 
@@ -145,39 +122,3 @@ class ContextNetwork(ParserNetwork):
     def embed(self, sentences: Sequence[Sequence[str]]) -> Floats:
         plain = [tuple(map(plain_spelling, words)) for words in sentences]
         return self._linear("narrow", np.concatenate(self._vectors(plain), dtype=np.float32))
-
-
-def _run_lstm(weights: Floats, inputs: list[tuple[Floats, ...]]) -> list[Floats]:
-    """Run one way of one layer. A step comes in [feature, sentence] blocks, for the sentences that reach it."""
-    size = len(weights) // 4
-    state = cell = np.zeros((size, 0), np.float32)
-    states = []
-    for step in inputs:
-        live = step[0].shape[1]
-        if live != state.shape[1]:
-            state, cell = _resized(state, live), _resized(cell, live)
-        gates = weights @ np.concatenate([*step, state, np.ones((1, live), np.float32)])
-        np.exp(gates, out=gates)
-        gates += 1
-        enter, forget, candidate, leave = gates.reshape(4, size, live)  # each is 1 / sigmoid
-        cell /= forget
-        cell += _gated_tanh(candidate, enter)
-        state = cell * -2
-        np.exp(state, out=state)
-        state += 1
-        states.append(_gated_tanh(state, leave))
-    return states
-
-
-def _gated_tanh(values: Floats, gate: Floats) -> Floats:
-    """Turn 1 + exp(-2x) into tanh(x) / gate, in place."""
-    np.divide(2, values, out=values)
-    values -= 1
-    values /= gate
-    return values
-
-
-def _resized(values: Floats, live: int) -> Floats:
-    resized = np.zeros((len(values), live), np.float32)
-    resized[:, : values.shape[1]] = values[:, :live]
-    return resized

@@ -70,7 +70,7 @@ class _Repair:
         self.cells: dict[tuple[int, int], dict[Category, _Item]] = {}
         self.filled: set[tuple[int, int]] = set()
         self.is_free = [False] * len(allowed)
-        scores = network.supertag_scores(network.encode([derivation.words]))
+        scores = network.encode([derivation.words]).supertag_scores
         for _, own, word, _ in (step for step in derivation.steps if step.rule is Rule.WORD):
             options = dict.fromkeys(allowed[word], 0.0)
             if not options and not is_punctuation(own):

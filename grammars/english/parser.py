@@ -78,7 +78,7 @@ class EnglishParser(Parser):
 
     def _finished(self, candidate: Candidate, at_most: float = 1.0) -> Derivation:
         (_, tags, heads, labels), supertags, *_ = candidate.analysis
-        plain, confidence = candidate.derivation, min(at_most, candidate.confidence(self.calibration))
+        plain, confidence = candidate.derivation, min(at_most, candidate.evidence().confidence(self.calibration))
         dependencies = Dependencies(tags, heads, labels, supertags)
         derivation = Derivation(plain.words, plain.steps, plain.glued, confidence, dependencies)
         if self.overrides:

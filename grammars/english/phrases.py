@@ -90,12 +90,12 @@ def initial_category(structure: Structure, head: int) -> Category:
     tag, labels = structure.tags[head], structure.labels
     if tag not in VERB_TAGS:
         return PP if labels[head] == "stranded" else _BY_TAG.get(tag, N)
+    if tag == "VB" and "".join(structure.words[head : head + 2]).lower() in ("let's", "let’s"):
+        return DECLARATIVE  # It holds its subject, unlike other imperatives.
     before = [labels[word] for word in structure.before[head]]
     for word in structure.after[head]:
         if labels[word] == "nsubj" and SUBJECTS.isdisjoint(before) and {"wh-subject", "inverted"}.isdisjoint(before):
             return QUESTION if "filler" in before or not before else DECLARATIVE
-    if tag == "VB" and "".join(structure.words[head : head + 2]).lower() in ("let's", "let’s"):
-        return DECLARATIVE  # It holds its subject, unlike other imperatives.
     if tag == "VBN" and "aux:pass" not in before and ("aux" in before or "inverted" in before):
         return _PERFECT
     return _BY_TAG[tag]

@@ -22,7 +22,10 @@ ADVERB_TAGS = frozenset({"RB", "RBR", "RBS", "WRB", "IN", "RP", "TO"})
 # Only these words' supertags are consulted.
 STEERING_TAGS = ADVERB_TAGS | {"WP", "WDT", "JJR"}
 
-_RESHAPED = ("parataxis", "fixed", "cop", "aux", "aux:pass", "obj", "obl:unmarked", "acl:relcl", "compound", "amod")
+_RESHAPED = (
+    "parataxis", "fixed", "cop", "aux", "aux:pass", "obj", "obl:unmarked", "acl:relcl", "compound", "amod", "cc",
+    "det:predet",
+)  # fmt: skip
 WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
 _FRONTABLE = frozenset({"obj", "iobj", "obl", "obl:unmarked", "obl:agent", "nmod", "advmod", "xcomp", "mark"})
 _OF_THE_CLAUSE = frozenset({"mark", "cc", "discourse", "advcl", "parataxis", "vocative", "obl"})
@@ -68,6 +71,13 @@ class Structure:
                 (self.roots if head == ROOT else self.before[head] if word < head else self.after[head]).append(word)
                 if label in special and head != ROOT:
                     special[label].append(word)
+        for word in special["aux"] + special["cc"] + special["det:predet"]:
+            # A negation has one type, unless it joins two phrases: "owls, not bats".
+            if self.words[word].lower() in _NEGATIONS and (self.labels[word], self.labels[self.heads[word]]) != (
+                "cc",
+                "conj",
+            ):
+                self.labels[word] = "advmod"
         for word in special["fixed"]:
             self._unpack_fixed(word)
         for word in special["parataxis"]:

@@ -58,7 +58,7 @@ def agreement(
     if not rows:
         return []
     row_of, table = _agreements(network)
-    chances = probabilities(network.supertag_scores(encoding, np.fromiter(chain.from_iterable(rows), np.intp)))
+    chances = probabilities(encoding.supertag_scores[np.fromiter(chain.from_iterable(rows), np.intp)])
     agreeing = table[[row_of.get(each.type, -1) for own in categories for each in own]]
     scores = np.log(np.einsum("ij,ij->i", chances, agreeing).clip(_LEAST_CHANCE, 1))
     lengths = np.array([len(own) for own in rows])

@@ -248,8 +248,16 @@ def test_a_question_may_ask_for_its_verbs_prepositional_phrase(tree, first_super
     assert categories(read(conllu(rows, f"Supertag={first_supertag}"))) == expected
 
 
-def test_lets_makes_a_whole_sentence():
-    assert categories(converted("Let/VB/0/root 's/PRP/1/obj go/VB/1/xcomp")) == r"(S[dcl]/(S[b]\NP))/NP NP S[b]\NP"
+@pytest.mark.parametrize("label", ["obj", "nsubj"])
+def test_lets_makes_a_whole_sentence(label):
+    derivation = converted(f"Let/VB/0/root 's/PRP/1/{label} go/VB/1/xcomp")
+    assert categories(derivation) == r"(S[dcl]/(S[b]\NP))/NP NP S[b]\NP"
+
+
+@pytest.mark.parametrize("label", ["advmod", "aux", "cc", "det:predet"])
+def test_a_negation_has_one_type_whatever_its_label(label):
+    derivation = converted(f"it/PRP/4/nsubj is/VBZ/4/cop not/RB/4/{label} good/JJ/0/root")
+    assert categories(derivation) == rf"NP (S[dcl]\NP)/(S[adj]\NP) {VP}\{VP} S[adj]\NP"
 
 
 def test_a_phrase_that_would_modify_an_adverb_is_its_argument():

@@ -62,6 +62,8 @@ def leaves(derivation):
         ("cooks fry eggs", ["n", TRANSITIVE, "n"]),
         ("Boil water .", [TRANSITIVE, "n"]),
         ("is the movie good", ["s s.l n n.l", ADJECTIVE, "n", "n.r s"]),
+        ("The soup is not tasty", [ADJECTIVE, "n", AUXILIARY, ADVERB, "n.r s"]),
+        ("I must not go", ["n", AUXILIARY, ADVERB, "n.r s"]),
         ("we can 't stay", ["n", AUXILIARY, ADVERB, "n.r s"]),
     ],
 )

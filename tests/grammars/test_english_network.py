@@ -1,14 +1,19 @@
 """The network and the decoder, each against a plain version of itself."""
 
-from itertools import product
+import subprocess
+import sys
+from itertools import chain, product
 
 import numpy as np
+import pytest
 from safetensors.numpy import load_file
 
 from qnlpc.grammars.english.decoding import best_heads
 from qnlpc.grammars.english.decoding import is_projective_tree as are_trees
 from qnlpc.grammars.english.features import word_pieces
-from qnlpc.grammars.english.network import WEIGHTS, PieceNetwork
+from qnlpc.grammars.english.layers.native import usable_tiles
+from qnlpc.grammars.english.layers.stack import INPUT_SHRINKAGE, Layer, Stack
+from qnlpc.grammars.english.network import LARGE_WEIGHTS, WEIGHTS, ParserNetwork, PieceNetwork
 
 
 def is_projective_tree(heads):
@@ -49,18 +54,65 @@ def textbook_lstm(weights, inputs):
         yield state
 
 
-def test_batched_lstm_matches_the_textbook():
+def as_floats(stored, name):
+    """A layer's matrix, with its biases as one more column."""
+    weight, scale, bias = (stored[f"{name}.{part}"] for part in ("weight", "scale", "bias"))
+    return np.concatenate([weight * scale[..., None].astype(float), bias[..., None]], -1)
+
+
+def test_the_layers_in_fixed_point_are_close_to_the_textbook():
     network, stored = PieceNetwork(), load_file(WEIGHTS)
-    sentences = [text.split() for text in ("Old owls rarely hunt the mice", "Do they ?", "Yes")]
+    sentences = [text.split() for text in ("Do they ?", "Old owls rarely hunt the mice", "Yes")]
     expected = []
     for words in sentences:
-        states = network.embed([words])
-        for depth in range(3):
-            forward, backward = stored[f"lstm{depth}"].astype(float)
+        states = network.embed([words]) / INPUT_SHRINKAGE
+        for depth in range(network.about["layers"]):
+            forward, backward = as_floats(stored, f"lstm{depth}")
             both = np.c_[list(textbook_lstm(forward, states)), list(textbook_lstm(backward, states[::-1]))[::-1]]
             states = states + both if depth else both
-        expected.append(states)
-    np.testing.assert_allclose(network.encode(sentences).states, np.concatenate(expected), atol=1e-4)
+        expected += [as_floats(stored, "top") @ np.r_[state, 1] for state in states]
+    lengths = np.array([len(words) for words in sentences])
+    _, found = network.stack.run(network.embed(sentences), lengths, None)
+    assert abs(found - expected).mean() < 0.03 * np.std(expected)
+
+
+def random_stack(random, width, size):
+    def layer(rows, columns):
+        weights = random.integers(-127, 128, (rows, columns), np.int8)
+        return Layer(weights, *random.uniform(-0.004, 0.004, (2, rows)).astype(np.float32))
+
+    lstm = [[layer(4 * size, inputs + size) for _ in range(2)] for inputs in (width, 2 * size, 2 * size)]
+    return Stack(lstm, layer(192, 2 * size))
+
+
+@pytest.mark.parametrize("tile", usable_tiles())
+def test_generated_code_gives_numpys_results_exactly(tile):
+    random = np.random.default_rng(0)
+    stack, lengths = random_stack(random, width=20, size=32), random.integers(1, 12, 23)
+    vectors = random.normal(0, 9, (lengths.sum(), 20)).astype(np.float32)
+    states, outputs = stack.run(vectors, lengths, tile)
+    assert states.std() > 10
+    for native, in_numpy in zip((states, outputs), stack.run(vectors, lengths, None)):
+        assert np.array_equal(native, in_numpy)
+    assert np.array_equal(outputs[: lengths[0]], stack.run(vectors[: lengths[0]], lengths[:1], tile)[1])
+
+
+@pytest.mark.parametrize("weights", [WEIGHTS, LARGE_WEIGHTS])
+def test_no_input_makes_a_sum_too_large_for_single_precision_to_hold_exactly(weights):
+    stack = ParserNetwork(weights).stack
+    assert max(layer.weights.shape[1] for layer in chain(*stack.lstm, [stack.top])) * 127 * 127 < 2**24
+
+
+def test_a_sentence_is_parsed_without_loading_llvm_and_so_are_many_where_it_cannot_be_loaded():
+    program = """
+import sys
+from qnlpc.grammars.english import EnglishParser
+[one] = EnglishParser().parse(["owls hunt mice".split()])
+assert "llvmlite" not in sys.modules
+sys.modules["llvmlite"] = None
+assert {each.steps for each in EnglishParser().parse(["owls hunt mice".split()] * 1000)} == {one.steps}
+"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
 def test_a_rare_word_is_its_first_and_last_piece():
