@@ -38,6 +38,15 @@ def lambeq_circuit(diagram, ansatz="iqp", layers=1):
     return getattr(lambeq, f"{ANSATZE[ansatz]}Ansatz")(qubits, n_layers=layers)(lambeq.RemoveCupsRewriter()(diagram))
 
 
+def lambeq_compiles(sentence):
+    """lambeq fails to remove the cups of some diagrams whose wires cross."""
+    try:
+        lambeq_circuit(to_lambeq(sentence.ir))
+    except ValueError:
+        return False
+    return True
+
+
 def bound_tket(circuit, compiler):
     def turns(symbol):
         box, number = owner_of(symbol.name)
@@ -160,7 +169,8 @@ if __name__ == "__main__":
             gains(f"{ansatz}, {layers} layer{'s' * (layers > 1)}", chosen, peer, ansatz=ansatz, layers=layers)
     elif arguments.text:
         costs_heading()
-        chosen = list(islice((s for s in Compiler().read(arguments.text) if 10 <= len(s.ir.boxes) <= 25), 20))
+        sized = (each for each in Compiler().read(arguments.text) if 10 <= len(each.ir.boxes) <= 25)
+        chosen = list(islice(filter(lambeq_compiles, sized), 20))
         gains("text", chosen, list(map(lambeq_costs, chosen)))
         repeating_heading()
         repeating("text", chosen)
