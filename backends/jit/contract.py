@@ -13,7 +13,7 @@ from itertools import product
 from llvmlite import ir
 
 from qnlpc.backends.kernels import LONG_PRODUCTS, A, Axis, B, C, Contraction
-from qnlpc.ir.support.native.emit import BACKWARD, FLOAT, FORWARD, INT, INT32, RELAXED, loop, variable
+from qnlpc.ir.support.native.emit import BACKWARD, FLOAT, FORWARD, INT, INT32, RELAXED, loop, shuffle, variable
 
 # Real and imaginary sums of this many lanes fill half of AVX2's registers.
 LANES = 16
@@ -131,13 +131,6 @@ def _stoppable_nest(
             yield pointers
 
 
-def _shuffle(builder: ir.IRBuilder, first: ir.Value, picks: Sequence[int], second: ir.Value | None = None) -> ir.Value:
-    if second is None and list(picks) == list(range(first.type.count)):
-        return first
-    mask = ir.Constant(ir.VectorType(INT32, len(picks)), list(picks))
-    return builder.shuffle_vector(first, first if second is None else second, mask)
-
-
 def _runs(builder: ir.IRBuilder, pointer: ir.Value, offsets: Sequence[int]) -> list[tuple[ir.Value, range]]:
     """Cover the offsets with vector pointers to runs of neighbours. Strides make all runs equally long."""
     distinct = sorted(set(offsets))
@@ -155,9 +148,9 @@ def _gather(builder: ir.IRBuilder, pointer: ir.Value, offsets: Sequence[int]) ->
     while len(pieces) > 1:
         if len(pieces) % 2:
             pieces.append(pieces[-1])
-        pieces = [_shuffle(builder, x, range(2 * x.type.count), y) for x, y in zip(pieces[::2], pieces[1::2])]
+        pieces = [shuffle(builder, x, range(2 * x.type.count), y) for x, y in zip(pieces[::2], pieces[1::2])]
     loaded = [offset for _, run in runs for offset in run]
-    return _shuffle(builder, pieces[0], [loaded.index(offset) for offset in offsets])
+    return shuffle(builder, pieces[0], [loaded.index(offset) for offset in offsets])
 
 
 def _reduce(builder: ir.IRBuilder, value: ir.Value, offsets: list[int]) -> tuple[ir.Value, list[int]]:
@@ -167,7 +160,7 @@ def _reduce(builder: ir.IRBuilder, value: ir.Value, offsets: list[int]) -> tuple
         stride = repeats // factor
         groups = [[lane for lane, other in enumerate(offsets) if other == offset] for offset in set(offsets)]
         teams = sorted(group[first::stride] for group in groups for first in range(stride))
-        total, *others = (_shuffle(builder, value, lanes) for lanes in zip(*teams))
+        total, *others = (shuffle(builder, value, lanes) for lanes in zip(*teams))
         for other in others:
             total = builder.fadd(total, other, flags=RELAXED)
         value, offsets = total, [offsets[team[0]] for team in teams]
@@ -176,7 +169,7 @@ def _reduce(builder: ir.IRBuilder, value: ir.Value, offsets: list[int]) -> tuple
 
 def _scatter(builder: ir.IRBuilder, pointer: ir.Value, value: ir.Value, offsets: list[int], accumulate: bool) -> None:
     for address, run in _runs(builder, pointer, offsets):
-        piece = _shuffle(builder, value, [offsets.index(offset) for offset in run])
+        piece = shuffle(builder, value, [offsets.index(offset) for offset in run])
         if accumulate:
             piece = builder.fadd(builder.load(address, align=8), piece, flags=RELAXED)
         builder.store(piece, address, align=8)

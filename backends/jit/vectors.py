@@ -10,7 +10,7 @@ from llvmlite import ir
 
 from qnlpc.backends import lanes
 from qnlpc.backends.lanes import LANES
-from qnlpc.ir.support.native.emit import BOOL, FLOAT, INT, INT32, VOID, variable
+from qnlpc.ir.support.native.emit import BOOL, FLOAT, INT, INT32, VOID, declared, variable
 
 VECTOR, _BITS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
 TURNING = ir.FunctionType(VOID, [VECTOR.as_pointer()] * 4)
@@ -56,14 +56,14 @@ def _scatter_add(
 def _prefetch(builder: ir.IRBuilder, array: ir.Value) -> None:
     address = builder.bitcast(array, ir.IntType(8).as_pointer())
     symbol, signature = "llvm.prefetch.p0", ir.FunctionType(VOID, [address.type, INT32, INT32, INT32])
-    function = builder.module.globals.get(symbol) or ir.Function(builder.module, signature, symbol)
+    function = declared(builder.module, symbol, signature)
     builder.call(function, [address, INT32(0), INT32(3), INT32(1)])  # to read, into every level, as data
 
 
 def _intrinsic(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Value:
     symbol = f"llvm.{name}.v{LANES}f64"
     signature = ir.FunctionType(VECTOR, [VECTOR] * len(arguments))
-    return builder.call(builder.module.globals.get(symbol) or ir.Function(builder.module, signature, symbol), arguments)
+    return builder.call(declared(builder.module, symbol, signature), arguments)
 
 
 def _cos_sin(builder: ir.IRBuilder, angles: ir.Value) -> tuple[ir.Value, ...]:

@@ -95,9 +95,9 @@ def likeliest_supertags(network: ParserNetwork, trees: Sequence[DependencyTree])
     """The supertags of the words that steer the conversion, for trees that come from elsewhere."""
     found = [[""] * len(tree.words) for tree in trees]
     for batch in batches([tree.words for tree in trees]):
-        shown = sorted(((as_shown(trees[line].words), line) for line in batch), key=lambda each: -len(each[0]))
-        best = iter(network.encode([words for words, _ in shown]).supertag_scores.argmax(1).tolist())
-        for words, line in shown:
+        shown = [as_shown(trees[line].words) for line in batch]
+        best = iter(network.encode(shown).supertag_scores.argmax(1).tolist())
+        for words, line in zip(shown, batch):
             for word, supertag in zip(range(len(words)), best):
                 found[line][word] = network.supertags[supertag] if trees[line].tags[word] in STEERING_TAGS else ""
     return found

@@ -13,7 +13,7 @@ from qnlpc.grammars.english.supertags import agreement
 from qnlpc.ir.categories import Category, category
 from qnlpc.ir.derivation import Derivation
 
-SHORT = 12  # words; a search for a sounder tree costs time, and one change seldom mends a longer line
+SHORT = 12  # words; rivals cost time, so a longer line gets them only for a monster or a wanted root
 _WIDEST_TYPE = 6
 _INTENSIFIER = category(r"((S\NP)\(S\NP))/((S\NP)\(S\NP))")  # "runs very fast"
 _IMPERATIVE = category(r"S[b]\NP")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from llvmlite import ir
 
 from qnlpc.grammars.english.layers.cell import next_state
-from qnlpc.ir.support.native.emit import INT, INT32, SINGLE, VOID, loop, variable
+from qnlpc.ir.support.native.emit import INT, INT32, SINGLE, VOID, declared, loop, shuffle, variable
 
 _PARTS = 4
 _ROUNDER = 1.5 * 2**23  # Adding this pushes the fraction out of a float.
@@ -62,19 +62,16 @@ class _Generator:
     def _store(self, value: ir.Value, array: ir.Value, offset: ir.Value) -> None:
         self.builder.store(value, self._place(array, offset, self.lanes), align=1)
 
-    def _picked(self, vector: ir.Value, places: list[int]) -> ir.Value:
-        return self.builder.shuffle_vector(vector, vector, ir.VectorType(INT32, len(places))(places))
-
     def _add_products(self, sums: ir.Value, inputs: ir.Value, weights: ir.Value) -> ir.Value:
         builder, count = self.builder, inputs.type.count
         if self.group == 4:
             name, signature = f"llvm.x86.avx512.vpdpbusd.{8 * count}", ir.FunctionType(sums.type, [sums.type] * 3)
-            function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+            function = declared(builder.module, name, signature)
             unsigned = builder.xor(inputs, inputs.type(-128))
             return builder.call(function, [sums, *(builder.bitcast(each, sums.type) for each in (unsigned, weights))])
         # LLVM makes one instruction of this, where the CPU has one.
         products = builder.mul(*(builder.sext(each, ir.VectorType(INT32, count)) for each in (inputs, weights)))
-        evens, odds = (self._picked(products, list(range(first, count, 2))) for first in (0, 1))
+        evens, odds = (shuffle(builder, products, list(range(first, count, 2))) for first in (0, 1))
         return builder.add(sums, builder.add(evens, odds))
 
     def _accumulate(self, weights: ir.Value, array: ir.Value, rows: list[ir.Value], width: ir.Value) -> None:
@@ -84,7 +81,7 @@ class _Generator:
             first = self._row(weights, column, INT(_PARTS * self.lanes))
             parts = [self._load(first, INT(part * count), count) for part in range(_PARTS)]
             for source, sums in zip(sources, self.sums):
-                inputs = self._picked(self._load(source, column, self.group), list(range(self.group)) * self.lanes)
+                inputs = shuffle(builder, self._load(source, column, self.group), list(range(self.group)) * self.lanes)
                 for part, sum_ in zip(parts, sums):
                     builder.store(self._add_products(builder.load(sum_), inputs, part), sum_)
 

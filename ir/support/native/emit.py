@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from llvmlite import ir
@@ -23,6 +23,18 @@ def variable(builder: ir.IRBuilder, type_: ir.Type) -> ir.Value:
     slot = builder.alloca(type_)
     builder.position_at_end(block)
     return slot
+
+
+def shuffle(builder: ir.IRBuilder, first: ir.Value, picks: Sequence[int], second: ir.Value | None = None) -> ir.Value:
+    if second is None and list(picks) == list(range(first.type.count)):
+        return first
+    mask = ir.Constant(ir.VectorType(INT32, len(picks)), list(picks))
+    return builder.shuffle_vector(first, first if second is None else second, mask)
+
+
+def declared(module: ir.Module, name: str, signature: ir.FunctionType) -> ir.Function:
+    """An intrinsic, which a module may declare only once."""
+    return module.globals.get(name) or ir.Function(module, signature, name)
 
 
 @contextmanager
